@@ -1,0 +1,1 @@
+"""Softmargin: certified soft-margin SVMs over HTTP."""

@@ -1,0 +1,1 @@
+"""The mathematics. It knows nothing of HTTP, SQL or pydantic."""

@@ -1,0 +1,34 @@
+"""The time, memory and cores that a fit may use, and where it reports progress."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from softmargin.errors import TimeLimitExceeded, TooLarge
+
+GIB = 1 << 30
+
+
+@dataclass(frozen=True)
+class Budget:
+    deadline: float = math.inf  # On the clock of time.monotonic.
+    threads: int = 1
+    kernel_memory: int = GIB  # Bytes of kernel values held at once.
+    memory: int = 8 * GIB  # Bytes that the whole piece of work may need.
+    on_progress: Callable[[float], None] | None = None
+
+    def tick(self, progress: float | None = None) -> None:
+        """Call several times a second: stops late work, and passes on the share done (0 to 1)."""
+        if time.monotonic() > self.deadline:
+            raise TimeLimitExceeded("The work did not finish in time. Raise time_limit, scale the data or lower C.")
+        if progress is not None and self.on_progress is not None:
+            self.on_progress(progress)
+
+    def reserve(self, n_bytes: float, work: str) -> None:
+        """Refuse work whose estimated memory is past the limit, before it allocates."""
+        if n_bytes > self.memory:
+            raise TooLarge(
+                f"{work} needs about {n_bytes / 2**20:,.0f} MiB, and the limit is {self.memory / 2**20:,.0f} MiB. "
+                "Send less data, or raise SOFTMARGIN_MAX_MEMORY."
+            )

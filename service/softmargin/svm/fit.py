@@ -1,0 +1,70 @@
+"""What training returns."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from softmargin.svm.arrays import Floats
+from softmargin.svm.kernels import Kernel
+from softmargin.svm.model import Model, Scores
+from softmargin.svm.problem import Penalty
+from softmargin.svm.scaling import Scaler
+
+
+class Notice(NamedTuple):
+    """A warning for the caller."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Certificate:
+    status: Literal["optimal", "approximate"]
+    primal: float
+    dual: float
+    relative_gap: float
+    max_kkt_violation: float
+    score_error: float
+    solver: str
+    iterations: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ExactSolution:
+    """An optimum in rational numbers, with the KKT conditions checked exactly. Lists cover every posted row."""
+
+    w: list[Fraction] | None
+    b: Fraction
+    b_interval: tuple[Fraction, Fraction]
+    alpha: list[Fraction]
+    objective: Fraction
+    squared_norm: Fraction  # ‖w‖²
+    scores: list[Fraction]  # f(xᵢ) at b.
+    costs: list[Fraction] | None  # Cᵢ; None under a hard margin.
+    gamma: Fraction | None  # The resolved γ of a polynomial kernel.
+
+
+@dataclass(frozen=True)
+class ScaledSolution:
+    """The solution in the coordinates that were trained on. `w` is None for a kernel."""
+
+    scaler: Scaler
+    w: Floats | None
+    b: float
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    kernel: Kernel  # With γ resolved.
+    penalty: Penalty
+    alpha: Floats  # One for each posted row.
+    b_interval: tuple[float, float]
+    scores: Scores  # model.score(training rows), kept because it is costly.
+    certificate: Certificate
+    scaled: ScaledSolution | None
+    exact: ExactSolution | None
+    alpha_unique: bool | None
+    warnings: list[Notice]
