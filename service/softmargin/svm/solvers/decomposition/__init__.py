@@ -1,0 +1,5 @@
+"""Working-set decomposition: the solver for kernels and for wide sparse data, in bounded memory."""
+
+from softmargin.svm.solvers.decomposition.solver import DualSolution, solve, warm_up
+
+__all__ = ["DualSolution", "solve", "warm_up"]

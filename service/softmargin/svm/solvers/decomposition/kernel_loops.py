@@ -1,0 +1,116 @@
+"""Compiled loops that make kernel values, on rows z that have γ folded in.
+
+A positive `degree` means the kernel (z·z′ + coef0)^degree, and the two others mean 2^(−‖z − z′‖²). Source rows come as
+the arrays of a CSR matrix, with no `columns` when they are dense. Target rows come in panels: `panels[p, k]` holds
+feature k of one `load` of rows, so that a value goes from the features to its sum without leaving the registers.
+"""
+
+from typing import Any
+
+from softmargin.svm.solvers.decomposition.compiling import compiled, inlined, unsigned
+from softmargin.svm.solvers.decomposition.lanes import exp2, filled, lane_count, load, store
+
+RBF = 0
+RBF_BY_DIFFERENCES = -1  # Slower, but nothing cancels when ‖z‖ is large. For dense panels only.
+_SOURCES = "real[::1], int32[::1], int64[::1], real[::1], int64, float64, int64[::1]"
+_RUN = 128  # Terms that are summed on their own, which keeps the rounding of a long sum small.
+
+
+@inlined
+def _from_products(products: Any, norm: Any, other_norms: Any, degree: int, coef0: float) -> Any:
+    if degree == RBF:
+        return exp2(products * 2.0 - (other_norms + norm))
+    base = products + coef0
+    power = base
+    for _ in range(degree - 1):
+        power = power * base
+    return power
+
+
+@inlined
+def _against_panel(
+    values: Any, columns: Any, starts: Any, norms: Any, degree: int, coef0: float, row: int, panels: Any, p: int,
+    panel_norms: Any,
+) -> Any:  # fmt: skip
+    _, n_features, _ = panels.shape
+    width, first, total = lane_count(panels), starts[row], filled(panels, 0.0)
+    if len(columns):
+        for entry in range(unsigned(first), unsigned(starts[row + 1])):
+            total = total + load(panels, (p * n_features + columns[entry]) * width) * values[entry]
+    elif degree == RBF_BY_DIFFERENCES:
+        for k in range(n_features):
+            difference = load(panels, (p * n_features + k) * width) - values[unsigned(first + k)]
+            total = total - difference * difference
+        return exp2(total)
+    else:
+        for k in range(n_features):
+            total = total + load(panels, (p * n_features + k) * width) * values[unsigned(first + k)]
+    return _from_products(total, norms[row], panel_norms, degree, coef0)
+
+
+@compiled(f"void({_SOURCES}, real[::1], real[:, :, ::1], real[::1], real[::1])")
+def panel_sums(
+    values: Any, columns: Any, starts: Any, norms: Any, degree: int, coef0: float, sources: Any, weights: Any,
+    panels: Any, target_norms: Any, sums: Any,
+) -> None:  # fmt: skip
+    """sums[t] += Σₛ weights[s]·K(sources[s], t)."""
+    width = lane_count(panels)
+    for p in range(len(panels)):
+        panel_norms = load(target_norms, p * width)
+        for run in range(0, len(sources), _RUN):
+            total = filled(panels, 0.0)
+            for s in range(unsigned(run), unsigned(min(run + _RUN, len(sources)))):
+                kernel = _against_panel(
+                    values, columns, starts, norms, degree, coef0, sources[s], panels, p, panel_norms
+                )
+                total = total + kernel * weights[s]
+            store(sums, p * width, load(sums, p * width) + total)
+
+
+@compiled(f"void({_SOURCES}, real[:, :, ::1], real[::1], real[:, ::1])")
+def panel_block(
+    values: Any, columns: Any, starts: Any, norms: Any, degree: int, coef0: float, sources: Any, panels: Any,
+    target_norms: Any, block: Any,
+) -> None:  # fmt: skip
+    """block[s, t] = K(sources[s], t)."""
+    width = lane_count(panels)
+    for run in range(0, len(sources), 16):  # Few rows at a time, so that the writes stay in the cache.
+        for p in range(len(panels)):
+            panel_norms = load(target_norms, p * width)
+            for s in range(run, min(run + 16, len(sources))):
+                kernel = _against_panel(
+                    values, columns, starts, norms, degree, coef0, sources[s], panels, p, panel_norms
+                )
+                store(block, s * block.shape[1] + p * width, kernel)
+
+
+@compiled("void(real[::1], int32[::1], int64[::1], int64[::1], real[:, :, ::1])")
+def fill_panels(values: Any, columns: Any, starts: Any, rows: Any, panels: Any) -> None:
+    """Copy rows into panels of zeros."""
+    width = lane_count(panels)
+    for place, row in enumerate(rows):
+        for entry in range(starts[row], starts[row + 1]):
+            feature = columns[entry] if len(columns) else entry - starts[row]
+            panels[place // width, feature, place % width] = values[entry]
+
+
+@compiled("void(real[::1], int32[::1], int64[::1], int64[::1], real[::1], int32[::1], int64[::1], real[:, ::1])")
+def sparse_products(
+    values: Any, columns: Any, starts: Any, sources: Any, target_values: Any, target_rows: Any, column_starts: Any,
+    products: Any,
+) -> None:  # fmt: skip
+    """products[s, t] += z(sources[s])·z(t), for targets in CSC form. Only shared features cost anything."""
+    for s, row in enumerate(sources):
+        for entry in range(starts[row], starts[row + 1]):
+            column, value = columns[entry], values[entry]
+            for match in range(unsigned(column_starts[column]), unsigned(column_starts[column + 1])):
+                products[s, unsigned(target_rows[match])] += value * target_values[match]
+
+
+@compiled("void(real[:, ::1], real[::1], real[::1], int64, float64)")
+def products_to_kernel(block: Any, norms: Any, target_norms: Any, degree: int, coef0: float) -> None:
+    n_rows, n_columns = block.shape
+    for s in range(n_rows):
+        for t in range(0, n_columns, lane_count(block)):
+            at = s * n_columns + t
+            store(block, at, _from_products(load(block, at), norms[s], load(target_norms, t), degree, coef0))
