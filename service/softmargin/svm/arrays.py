@@ -1,5 +1,6 @@
 """The array types of the package. SciPy is imported only when sparse data turns up, to keep serving small."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -22,6 +23,41 @@ def is_sparse(points: Points) -> bool:
 def to_dense(points: Points) -> Floats:
     dense: Floats = points if isinstance(points, np.ndarray) else points.toarray()
     return dense
+
+
+def to_sparse(points: Points) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    return csr_array(points)
+
+
+def blocks(length: int, size: int) -> Iterator[slice]:
+    """Consecutive slices that cover range(length)."""
+    size = max(1, size)
+    return (slice(start, start + size) for start in range(0, length, size))
+
+
+def row_blocks(points: Points, entries: int = 1 << 16) -> Iterator[tuple[slice, Points]]:
+    """The rows in cache-sized pieces, so that no temporary is as large as the data. Sparse rows come whole."""
+    if not isinstance(points, np.ndarray) or points.size <= entries:
+        yield slice(None), points
+    else:
+        yield from ((rows, points[rows]) for rows in blocks(len(points), entries // points.shape[1]))
+
+
+def combine(points: Points, weights: Floats) -> tuple[Floats, Floats]:
+    """Σ weightᵢxᵢ, and Σ |weightᵢxᵢ|, to which its rounding error is proportional."""
+    total, size = np.zeros((2, points.shape[1]))
+    for rows, block in row_blocks(points):
+        total += weights[rows] @ block
+        size += np.abs(weights[rows]) @ abs(block)
+    return total, size
+
+
+def norm(vector: Floats) -> float:
+    """‖vector‖, even where its square leaves the range of float64."""
+    largest = float(np.abs(vector).max(initial=0.0))
+    return largest * float(np.linalg.norm(vector / largest)) if 0 < largest < np.inf else largest
 
 
 def squared_norms(points: Points) -> Floats:

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from softmargin.svm.arrays import Floats
+
 KernelType = Literal["linear", "rbf", "poly"]
 
 
@@ -14,3 +18,18 @@ class Kernel:
     gamma: float | None = None  # None in a Problem means "scale"; a trained non-linear model holds the number.
     degree: int = 3
     coef0: float = 0.0
+
+    def of_products(self, products: Floats) -> Floats:
+        """A linear or polynomial kernel, from the values of x·z."""
+        if self.type == "linear":
+            return products
+        assert self.gamma is not None
+        return integer_power(self.gamma * products + self.coef0, self.degree)
+
+
+def integer_power(base: Floats, degree: int) -> Floats:
+    """By repeated multiplication, which is many times faster than pow."""
+    power = np.ones_like(base)
+    for _ in range(degree):
+        power *= base
+    return power

@@ -1,27 +1,18 @@
 """Trained models as plain arrays, and their scores. Needs NumPy alone, so the serving process can import it."""
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from softmargin.errors import InvalidRequest
-from softmargin.svm.arrays import (
-    Floats,
-    NamedArrays,
-    Points,
-    points_from_arrays,
-    points_to_arrays,
-    squared_norms,
-    to_dense,
-)
+from softmargin.svm.arrays import Floats, NamedArrays, Points, norm, points_from_arrays, points_to_arrays, row_blocks
+from softmargin.svm.expansions import Expansion, PolynomialExpansion, RadialExpansion
 from softmargin.svm.kernels import Kernel
+from softmargin.svm.rounding import ROUNDING, dot_rounding
 from softmargin.svm.scaling import Scaler
-
-# Covers the rounding of the inputs, of the stored coefficients and of the arithmetic.
-ROUNDING = 8 * 2.0**-53
 
 
 class Scores(NamedTuple):
@@ -44,21 +35,33 @@ class Model(ABC):
         """About how many multiplications one score takes."""
 
     @abstractmethod
-    def raw_scores(self, points: Points) -> Scores:
-        """f(x) as computed, before ties are set to zero."""
+    def terms(self, points: Points) -> Scores:
+        """f(x) − b as computed, with nothing set to zero."""
 
     @abstractmethod
     def to_arrays(self) -> NamedArrays:
         """The stored form, which `model_from_arrays` reads."""
 
-    def score(self, points: Points) -> Scores:
-        with np.errstate(all="ignore"):
-            values, bounds = self.raw_scores(points)
-        if not np.isfinite(bounds).all():
-            row = int(np.argmin(np.isfinite(bounds)))
-            raise InvalidRequest.at(f"/points/{row}", "The score of this row overflows float64. Send smaller numbers.")
+    @property
+    def intercept_rounding(self) -> float:
+        return ROUNDING
+
+    def add_intercept(self, terms: Scores) -> Scores:
+        values, bounds = terms.values + self.b, terms.bounds + self.intercept_rounding * abs(self.b)
         values[np.abs(values) <= bounds] = 0.0
         return Scores(values, bounds)
+
+    def score(self, points: Points) -> Scores:
+        with np.errstate(all="ignore"):
+            scores = self.add_intercept(self.terms(points))
+            finite = np.isfinite(scores.values + scores.bounds)
+        if not finite.all():
+            raise overflowing_row(int(np.argmin(finite)))
+        return scores
+
+
+def overflowing_row(row: int) -> InvalidRequest:
+    return InvalidRequest.at(f"/points/{row}", "The score of this row overflows float64. Send smaller numbers.")
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class LinearModel(Model):
 
     @classmethod
     def of_hyperplane(cls, w: Floats, b: float) -> "LinearModel":
-        return cls(b=b, w_norm=math.hypot(*w), w=w)
+        return cls(b=b, w_norm=norm(w), w=w)
 
     @property
     def n_features(self) -> int:
@@ -79,8 +82,22 @@ class LinearModel(Model):
     def work_per_row(self) -> int:
         return len(self.w)
 
-    def raw_scores(self, points: Points) -> Scores:
-        return Scores(points @ self.w + self.b, ROUNDING * (abs(points) @ np.abs(self.w) + abs(self.b)))
+    @cached_property
+    def intercept_rounding(self) -> float:
+        return dot_rounding(int(np.count_nonzero(self.w)))
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return np.abs(self.w)
+
+    def terms(self, points: Points) -> Scores:
+        if not isinstance(points, np.ndarray):
+            return Scores(points @ self.w, self.intercept_rounding * (abs(points) @ self._sizes))
+        # Unlike a matrix product, a dot product for each row rounds alike wherever the row stands in a request.
+        sizes = np.empty(len(points))
+        for rows, block in row_blocks(points):
+            sizes[rows] = np.vecdot(np.abs(block), self._sizes)
+        return Scores(np.vecdot(points, self.w), self.intercept_rounding * sizes)
 
     def to_arrays(self) -> NamedArrays:
         return {"kernel": np.array("linear"), "b": np.array(self.b), "w_norm": np.array(self.w_norm), "w": self.w}
@@ -103,20 +120,14 @@ class KernelModel(Model):
     def work_per_row(self) -> int:
         return int(self.support_vectors.size) + 100 * len(self.coefficients)
 
-    def raw_scores(self, points: Points) -> Scores:
-        rows, support = to_dense(points), to_dense(self.support_vectors)
-        if self.scaler is not None:
-            rows, support = self.scaler.apply(rows), self.scaler.apply(support)
-        gamma = self.kernel.gamma
-        assert gamma is not None
-        if self.kernel.type == "rbf":
-            norms = gamma * (squared_norms(rows)[:, None] + squared_norms(support))
-            values = np.exp(2 * gamma * rows @ support.T - norms)
-            sizes = values * (1 + norms)
-        else:
-            values = (gamma * rows @ support.T + self.kernel.coef0) ** self.kernel.degree
-            sizes = np.abs(values)
-        return Scores(values @ self.coefficients + self.b, ROUNDING * (sizes @ np.abs(self.coefficients) + abs(self.b)))
+    @cached_property
+    def expansion(self) -> Expansion:
+        """Takes up to twice the memory of the support vectors, from the first score on."""
+        kind = RadialExpansion if self.kernel.type == "rbf" else PolynomialExpansion
+        return kind(self.kernel, self.support_vectors, self.coefficients, self.scaler)
+
+    def terms(self, points: Points) -> Scores:
+        return Scores(*self.expansion(points))
 
     def to_arrays(self) -> NamedArrays:
         kernel = self.kernel

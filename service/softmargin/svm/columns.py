@@ -1,0 +1,59 @@
+"""Weighted statistics of the columns, from which come the scaler and γ = "scale"."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from softmargin.svm.arrays import Floats, Points, row_blocks, to_dense
+from softmargin.svm.problem import Scaling
+from softmargin.svm.scaling import Scaler
+
+
+class Columns(NamedTuple):
+    low: Floats
+    high: Floats
+    mean: Floats
+    deviation: Floats  # Of the population.
+
+    @classmethod
+    def of(cls, points: Points, weights: Floats) -> "Columns":
+        """The weights must be positive."""
+        low, high = (to_dense(extreme).ravel() for extreme in (points.min(axis=0), points.max(axis=0)))
+        shares = weights / weights.max()
+        shares /= shares.sum()
+        # In units of a power of two near each range, no square overflows and no digit is lost to an offset.
+        unit = np.ldexp(0.5, np.frexp(np.minimum(high - low, np.finfo(float).max))[1])
+        origin = np.where((low > 0) | (high < 0), low, 0.0)
+        rough = Scaler(origin, unit)
+        mean = sum(shares[rows] @ rough.apply(block) for rows, block in row_blocks(points))
+        variance = sum(_spread(rough.apply(block), shares[rows], mean) for rows, block in row_blocks(points))
+        return cls(low, high, origin + unit * mean, unit * np.sqrt(variance))
+
+    def scaler(self, scaling: Scaling) -> Scaler | None:
+        if scaling == "none":
+            return None
+        middle, half_range = self.low / 2 + self.high / 2, self.high / 2 - self.low / 2
+        offset, scale = (self.mean, self.deviation) if scaling == "standard" else (middle, half_range)
+        constant = self.low == self.high
+        return Scaler(np.where(constant, self.low, offset), np.where(constant, 1.0, scale))
+
+    def gamma(self, scaler: Scaler | None) -> float:
+        """1 / (features × the variance of all entries after scaling), and 1 for constant data."""
+        mean, deviation = self.mean, self.deviation
+        if scaler is not None:
+            mean, deviation = (mean - scaler.offset) / scaler.scale, deviation / scaler.scale
+        if not deviation.any() and mean.min() == mean.max():
+            return 1.0
+        return float(1 / (len(mean) * (np.mean(deviation**2) + np.var(mean - mean[0]))))
+
+
+def _spread(points: Points, shares: Floats, mean: Floats) -> Floats:
+    """Σ shareᵢ(xᵢ − mean)² of each column."""
+    if isinstance(points, np.ndarray):
+        dense: Floats = shares @ (points - mean) ** 2
+        return dense
+    entry_shares, n_features = np.repeat(shares, np.diff(points.indptr)), points.shape[1]
+    stored = np.bincount(points.indices, entry_shares * (points.data - mean[points.indices]) ** 2, n_features)
+    share_of_zeros = np.maximum(0, 1 - np.bincount(points.indices, entry_shares, n_features))
+    sparse: Floats = stored + share_of_zeros * mean**2
+    return sparse

@@ -1,0 +1,46 @@
+"""Finding equal rows, by sorting a hash of each and comparing neighbours."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softmargin.svm.arrays import Floats, Indices, Points, blocks, row_blocks
+
+# Up to this many rows are always put in the order of their hashes, so that the posted order has no effect at all.
+_CANONICAL_ROWS = 1000
+
+
+def distinct_rows(points: Points) -> tuple[Points, Indices]:
+    """The distinct rows, and the place of each row among them. Sparse points must be in canonical format."""
+    n_rows = points.shape[0]
+    hashes = _hashes(points)
+    if n_rows > _CANONICAL_ROWS and np.diff(np.sort(hashes)).all():
+        return points, np.arange(n_rows)
+    order = np.argsort(hashes)
+    is_new = np.concatenate([[True], np.diff(hashes[order]) != 0])
+    repeats = np.flatnonzero(~is_new)
+    for part in blocks(len(repeats), (1 << 20) * n_rows // max(1, points.size)):
+        later = repeats[part]
+        is_new[later] = (points[order[later]] != points[order[later - 1]]).sum(axis=1) > 0
+    places = np.empty(n_rows, dtype=np.intp)
+    places[order] = np.cumsum(is_new) - 1
+    return points[order[is_new]], places
+
+
+def _hashes(points: Points) -> NDArray[np.uint64]:
+    salts = np.random.PCG64(0).random_raw(points.shape[1]) | np.uint64(1)
+    if not isinstance(points, np.ndarray):
+        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_mix(points.data, salts[points.indices]))])
+        return np.diff(running[points.indptr])
+    hashes = np.empty(len(points), dtype=np.uint64)
+    for rows, block in row_blocks(points):
+        hashes[rows] = np.einsum("ij->i", _mix(block, salts))
+    return hashes
+
+
+def _mix(entries: Floats, salts: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Zero stays zero, so a sparse row and its dense form agree. Adding 0.0 turns −0.0 into 0.0."""
+    bits = (entries + 0.0).view(np.uint64)
+    bits ^= bits >> np.uint64(32)
+    bits *= salts
+    bits ^= bits >> np.uint64(29)
+    return bits

@@ -1,0 +1,68 @@
+"""The warnings of a fit."""
+
+import numpy as np
+
+from softmargin.svm.arrays import squared_norms, to_dense
+from softmargin.svm.certificate import Verdict
+from softmargin.svm.finish import Candidate
+from softmargin.svm.fit import Notice
+from softmargin.svm.prepare import Prepared
+
+# The kernel matrix is judged on a sample of its rows and columns.
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 32, 4096
+_NEARLY = 0.01
+
+
+def notices(prepared: Prepared, candidate: Candidate, verdict: Verdict, exact_expected: bool) -> list[Notice]:
+    found = []
+    if verdict.status == "approximate":
+        message = f"The fit is close to the optimum but not certified as optimal: {shortfall(verdict)}"
+        found.append(Notice("approximate", message))
+    if exact_expected and candidate.exact is None:
+        message = (
+            "The exact solution needs too many digits or operations, so only the float64 one is given. "
+            "Shorter decimals or a lower degree make it smaller."
+        )
+        found.append(Notice("exact_unavailable", message))
+    low, high = candidate.b_interval
+    if low < high or (candidate.exact is not None and len(set(candidate.exact.b_interval)) > 1):
+        found.append(Notice("b_not_unique", f"Every b from {low:.12g} to {high:.12g} is optimal. b is the midpoint."))
+    if candidate.model.w_norm == 0:
+        message = "w is 0, so every point gets the same score. This kernel finds nothing that tells the classes apart."
+        found.append(Notice("zero_weight_vector", message))
+    if prepared.kernel.type != "linear" and (fault := _gamma_fault(prepared)):
+        found.append(Notice("poor_gamma", f"The kernel matrix is nearly {fault}"))
+    return found
+
+
+def shortfall(verdict: Verdict) -> str:
+    return (
+        f"the relative gap is {verdict.relative_gap:.1e}, the KKT violation {verdict.max_kkt_violation:.1e} and the "
+        f"score error {verdict.score_error:.1e}. Set scaling, or lower C or the degree."
+    )
+
+
+def _gamma_fault(prepared: Prepared) -> str | None:
+    kernel, shift, n_points = prepared.kernel, prepared.shift, prepared.points.shape[0]
+    if n_points < 2:
+        return None
+    stride = 1 + n_points // _SAMPLE_COLUMNS
+    columns = prepared.place(prepared.points[::stride])
+    picked = np.arange(0, columns.shape[0], 1 + columns.shape[0] // _SAMPLE_ROWS)
+    products = to_dense(columns[picked] @ columns.T)
+    if kernel.type == "poly":
+        if shift is not None:
+            along = columns @ shift
+            products += shift @ shift - along[picked, None] - along
+        values = kernel.of_products(products)
+    else:
+        assert kernel.gamma is not None
+        norms = squared_norms(columns)
+        # Cut off where exp is slow and the answer is plain.
+        values = np.exp(np.clip(kernel.gamma * (2 * products - norms[picked, None] - norms), -50, 0))
+    if np.ptp(values) <= _NEARLY * np.abs(values).max():
+        return "constant, so all rows look alike. Set scaling, or raise gamma."
+    values[np.arange(len(picked)), picked] = 0
+    if kernel.type == "rbf" and np.median(values.sum(axis=1)) * stride <= _NEARLY:
+        return "the identity, so the model only memorises its rows. Set scaling, or lower gamma."
+    return None

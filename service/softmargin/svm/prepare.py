@@ -1,0 +1,170 @@
+"""From a posted problem to the one that solvers see: no zero weights, no duplicate rows, scaled and centred."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from softmargin.errors import InvalidRequest
+from softmargin.svm.arrays import Floats, Indices, Points, is_sparse, squared_norms, to_dense
+from softmargin.svm.budget import Budget
+from softmargin.svm.columns import Columns
+from softmargin.svm.duplicates import distinct_rows
+from softmargin.svm.kernels import Kernel
+from softmargin.svm.problem import Penalty, Problem
+from softmargin.svm.scaling import Scaler, centring, polynomial_coordinates
+
+# Sparse points are made dense when they are this narrow or this full, which costs a small multiple of their memory.
+_NARROW, _FULL = 32, 1 / 12
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A row is a distinct pair of point and label. A point that was posted with both labels has two rows."""
+
+    problem: Problem
+    penalty: Penalty
+    kernel: Kernel  # With γ resolved.
+    scaler: Scaler | None
+    points: Points  # Distinct, in the caller's coordinates.
+    point_of_row: Indices  # Ascending.
+    labels: Floats
+    costs: Floats  # Positive sums over a row's copies; infinite under a hard margin.
+    posted: Indices  # The posted rows of positive weight.
+    row_of_posted: Indices  # The row that each of those went into.
+    coordinates: Scaler | None  # From the caller's coordinates to those of `features`.
+    shift: Floats | None  # Still to be subtracted from `features`: a polynomial kernel on scaled sparse data only.
+
+    @cached_property
+    def features(self) -> Points:
+        """The rows as solvers see them."""
+        rows = self.points if len(self.labels) == self.points.shape[0] else self.points[self.point_of_row]
+        return self.place(rows)
+
+    def place(self, points: Points) -> Points:
+        """Other points in the coordinates of `features`."""
+        return points if self.coordinates is None else self.coordinates.apply(points)
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        """K(xᵢ, xᵢ) of each row."""
+        if self.kernel.type == "rbf":
+            return np.ones(len(self.labels))
+        norms = squared_norms(self.features)
+        if self.shift is not None:
+            norms = norms - 2 * (self.features @ self.shift) + self.shift @ self.shift
+        return self.kernel.of_products(norms)
+
+    def per_point(self, values: Floats) -> Floats:
+        """Sums over the rows of each point."""
+        return np.bincount(self.point_of_row, values).astype(float, copy=False)
+
+    def share_alpha(self, alpha: Floats) -> Floats:
+        """α of each posted row. Copies share their row's α in proportion to their costs."""
+        problem, row = self.problem, self.row_of_posted
+        weights = _sample_weights(problem)[self.posted]
+        costs = self.penalty.costs(problem.labels, problem.sample_weights)[self.posted]
+        share = alpha[row] * (weights / np.bincount(row, weights)[row])
+        shared = np.zeros(len(problem.labels))
+        shared[self.posted] = np.where(alpha[row] == self.costs[row], costs, np.minimum(share, costs))
+        return shared
+
+
+def prepare(problem: Problem, budget: Budget) -> Prepared:
+    with np.errstate(all="ignore"):
+        weights = _sample_weights(problem)
+        penalty, costs = _price(problem, weights)
+        posted = np.flatnonzero(weights)
+        points, places = _distinct_points(problem.points, posted, budget)
+        budget.tick()
+
+        keys = 2 * places + (problem.labels[posted] > 0)
+        present = np.bincount(keys) > 0
+        row_keys, row_of_posted = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+        labels, row_costs = 2.0 * (row_keys % 2) - 1, np.bincount(row_of_posted, costs[posted]).astype(float)
+        if problem.C is not None and not np.isfinite(row_costs).all():
+            raise InvalidRequest.at("/C", "C times the weights overflows float64. Lower C or the weights.")
+
+        kernel, scaler = _resolve(problem, points, np.bincount(places, weights[posted]).astype(float))
+        coordinates, shift = (
+            polynomial_coordinates(points, scaler) if kernel.type == "poly" else (centring(points, scaler), None)
+        )
+        prepared = Prepared(
+            problem, penalty, kernel, scaler, points, row_keys // 2, labels, row_costs, posted, row_of_posted,
+            coordinates, shift,
+        )  # fmt: skip
+        _refuse_overflow(prepared)
+    return prepared
+
+
+def _sample_weights(problem: Problem) -> Floats:
+    return np.ones(len(problem.labels)) if problem.sample_weights is None else problem.sample_weights
+
+
+def _price(problem: Problem, weights: Floats) -> tuple[Penalty, Floats]:
+    """The penalty and the cost of each posted row, for a problem that has two classes to tell apart."""
+    for label, name in ((1, "positive"), (-1, "negative")):
+        members = problem.labels == label
+        if not members.any():
+            raise InvalidRequest.at("/labels", f"Training needs both classes. Add a row with the label {label}.")
+        if not weights[members].any():
+            raise InvalidRequest.at(
+                "/sample_weights", f"Every row with the label {label} has weight 0. Give one a positive weight."
+            )
+        if problem.class_weights != "balanced" and getattr(problem.class_weights, name) == 0:
+            raise InvalidRequest.at(f"/class_weights/{name}", "Training needs both classes. Make this weight positive.")
+    if not np.isfinite(weights.sum()):
+        raise InvalidRequest.at("/sample_weights", "The sum of the weights overflows float64. Scale them down.")
+    penalty = problem.penalty()
+    costs = penalty.costs(problem.labels, problem.sample_weights)
+    if not (costs[weights > 0] >= np.finfo(float).tiny).all() or not np.isfinite(penalty.class_weights).all():
+        raise InvalidRequest.at(
+            "/C" if problem.sample_weights is None else "/sample_weights",
+            "C times the weight of a row is beyond the range of float64. Bring C and the weights closer to 1.",
+        )
+    return penalty, costs
+
+
+def _distinct_points(points: Points, posted: Indices, budget: Budget) -> tuple[Points, Indices]:
+    n_rows, n_features = points.shape
+    densify = n_features <= _NARROW or points.size >= _FULL * n_rows * n_features
+    # The posted points, the distinct ones, their scaled copy, and the solvers' vectors.
+    budget.reserve(3 * (8 * n_rows * n_features if densify else 12 * points.size) + 256 * n_rows, "This training set")
+    if len(posted) < n_rows:
+        points = points[posted]
+    if not isinstance(points, np.ndarray):
+        points = points.astype(float)
+        points.sum_duplicates()
+        points.eliminate_zeros()
+    distinct, places = distinct_rows(points if is_sparse(points) else np.ascontiguousarray(points, dtype=float))
+    return to_dense(distinct) if densify else distinct, places
+
+
+def _resolve(problem: Problem, points: Points, weights: Floats) -> tuple[Kernel, Scaler | None]:
+    kernel = problem.kernel
+    needs_gamma = kernel.type != "linear" and kernel.gamma is None
+    if problem.scaling == "none" and not needs_gamma:
+        return kernel, None
+    columns = Columns.of(points, weights)
+    scaler = columns.scaler(problem.scaling)
+    if scaler is not None and not (np.isfinite(scaler.offset + scaler.scale) & (scaler.scale > 0)).all():
+        raise InvalidRequest.at("/scaling", "The spread of a column is beyond the range of float64. Change its unit.")
+    if not needs_gamma:
+        return kernel, scaler
+    gamma = columns.gamma(scaler)
+    if not 0 < gamma < math.inf:
+        raise InvalidRequest.at(
+            "/kernel/gamma", 'The variance of the points puts "scale" beyond float64. Set scaling, or give a number.'
+        )
+    return replace(kernel, gamma=gamma), scaler
+
+
+def _refuse_overflow(prepared: Prepared) -> None:
+    sizes = squared_norms(prepared.features) if prepared.kernel.type == "rbf" else prepared.diagonal
+    overflows = ~np.isfinite(4 * sizes)
+    if overflows.any():
+        row = prepared.posted[np.argmax(overflows[prepared.row_of_posted])]
+        raise InvalidRequest.at(
+            f"/points/{row}", "The kernel of this row overflows float64. Set scaling, or send smaller numbers."
+        )

@@ -1,0 +1,203 @@
+"""Small problems are finished on rational numbers, so that every float of the model is a correctly rounded value."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+
+from softmargin.svm.arrays import Floats
+from softmargin.svm.budget import Budget
+from softmargin.svm.finish import Candidate, kernel_model
+from softmargin.svm.fit import ExactSolution
+from softmargin.svm.model import LinearModel, Model
+from softmargin.svm.prepare import Prepared
+from softmargin.svm.rational import RationalProblem, binary, decimals
+from softmargin.svm.separability import refusal
+from softmargin.svm.solvers import active_set
+from softmargin.svm.solvers.active_set import Box, Numbers, Outcome
+from softmargin.svm.solvers.rational_algebra import (
+    NEGLIGIBLE,
+    Allowance,
+    ExactAlgebra,
+    GramAlgebra,
+    OutOfOperations,
+    RoundedAlgebra,
+    height,
+)
+
+MAX_DIGITS = 1000
+_OPERATIONS = 1e9  # About a second.
+_MAX_PIVOTS = 1_000_000  # The allowance is what ends a long run.
+
+
+def finish_exactly(prepared: Prepared, start: Outcome | None, budget: Budget) -> Candidate | None:
+    """For a linear or polynomial kernel. None if the allowance runs out."""
+    problem = RationalProblem(prepared, Allowance(_OPERATIONS))
+    try:
+        algebra = ExactAlgebra(
+            problem.exact_kernel(problem.features, problem.features), problem.labels, problem.allowance
+        )
+        outcome = _pivot(problem, algebra, start, budget)
+        if outcome.status == "unbounded":
+            raise refusal(prepared, np.flatnonzero(outcome.beta != 0))
+        optimum = _Optimum.of(problem, algebra, outcome.beta, fmpq())
+        if optimum is None:
+            return None
+        candidate = optimum.rounded("exact", outcome.pivots)
+        if (exact := optimum.exact_solution()) is None:
+            return candidate
+        return replace(candidate, exact=exact, alpha_unique=optimum.alpha_is_unique(algebra, outcome.basis, budget))
+    except OutOfOperations:
+        return None
+
+
+def finish_precisely(prepared: Prepared, start: Outcome | None, budget: Budget) -> Candidate | None:
+    """For any kernel, with about a hundred digits. None if the allowance runs out or there seems to be no optimum."""
+    problem = RationalProblem(prepared, Allowance(2 * _OPERATIONS))
+    try:
+        algebra = RoundedAlgebra(problem.rounded_gram(), problem.labels, problem.allowance)
+        outcome = _pivot(problem, algebra, start, budget)
+        optimum = _Optimum.of(problem, algebra, outcome.beta, NEGLIGIBLE) if outcome.status == "optimal" else None
+        return optimum and optimum.rounded("high_precision", outcome.pivots)
+    except (OutOfOperations, ZeroDivisionError):
+        return None
+
+
+def _pivot(problem: RationalProblem, algebra: GramAlgebra, start: Outcome | None, budget: Budget) -> Outcome:
+    box, zero = problem.box, np.full(len(problem.labels), fmpq())
+    if start is not None and start.status != "unbounded" and np.isfinite(start.beta).all():
+        # Off the basis each α goes to its nearer bound, so the optimum is a vertex and its fractions are short.
+        beta = np.where(np.abs(start.beta) > problem.prepared.costs / 2, box.lower + box.upper, zero)
+        for row, value in zip(start.basis, binary(start.beta[start.basis]), strict=True):
+            beta[row] = value if problem.costs is None else min(max(value, box.lower[row]), box.upper[row])
+        try:
+            return active_set.solve(algebra, box, beta, start.basis, _MAX_PIVOTS, budget.tick)
+        except ZeroDivisionError:
+            pass  # Rounding made a dependent basis look independent.
+    return active_set.solve(algebra, box, zero, [0], _MAX_PIVOTS, budget.tick)
+
+
+@dataclass(frozen=True)
+class _Optimum:
+    problem: RationalProblem
+    beta: Numbers
+    terms: Numbers  # (Kβ)ᵢ
+    b_interval: tuple[fmpq, fmpq]
+    precision: fmpq  # The share of its terms below which a sum counts as 0.
+
+    @classmethod
+    def of(cls, problem: RationalProblem, algebra: GramAlgebra, beta: Numbers, precision: fmpq) -> "_Optimum | None":
+        """Checks the KKT conditions afresh: β is feasible, and some b suits every row."""
+        box, noise = problem.box, precision * abs(beta).sum()
+        for bound in (box.lower, box.upper):
+            beta = np.where(abs(beta - bound) <= noise, bound, beta)
+        terms = algebra.products(list(range(len(beta))), beta)
+        offsets = problem.labels - terms
+        low, high = offsets[box.can_rise(beta)].max(), offsets[box.can_fall(beta)].min()
+        outside = box.has_lower & (beta < box.lower) | box.has_upper & (beta > box.upper)
+        doubt = 4 * noise * algebra.largest_entry
+        if outside.any() or abs(beta.sum()) > len(beta) * noise or low > high + doubt:
+            return None
+        return cls(problem, beta, terms, (low, high) if high > low + doubt else (low, low), precision)
+
+    @property
+    def w(self) -> Numbers:
+        """In the scaled coordinates."""
+        support = np.flatnonzero(self.beta != 0)
+        parts = self.problem.features[support] * self.beta[support, None]
+        return self._cleaned(parts.sum(axis=0, initial=fmpq()), abs(parts).sum(axis=0, initial=fmpq()))
+
+    def _cleaned(self, values: Numbers, sizes: Numbers | fmpq) -> Numbers:
+        return np.where(abs(values) > sizes * self.precision, values, fmpq())
+
+    def rounded(self, solver: str, pivots: int) -> Candidate:
+        """Raises OverflowError if a number is beyond float64."""
+        problem, prepared = self.problem, self.problem.prepared
+        low, high = self.b_interval
+        intercepts, size = np.array([low, (low + high) / 2, high]), 1 + abs(self.terms).max()
+        model: Model
+        if prepared.kernel.type == "linear":
+            w = self.w
+            if self.precision:  # The rounded kernel matrix is centred on the first row.
+                intercepts = intercepts - w @ problem.features[0]
+            w_norm = _root(w @ w)
+            if prepared.scaler is not None:
+                w = w / decimals(prepared.scaler.scale)
+                intercepts = intercepts - w @ decimals(prepared.scaler.offset)
+            model = LinearModel(0.0, w_norm, _floats(w))
+        else:
+            prepared = replace(prepared, kernel=replace(prepared.kernel, gamma=float(problem.gamma)))
+            coefficients = np.full(prepared.points.shape[0], fmpq())
+            np.add.at(coefficients, prepared.point_of_row, self.beta)
+            coefficients = self._cleaned(coefficients, abs(self.beta).max())
+            squared_norm = self._cleaned(np.array([self.beta @ self.terms]), abs(self.beta).sum() * size)[0]
+            model = replace(kernel_model(prepared, _floats(coefficients)), w_norm=_root(squared_norm))
+        least, b, greatest = _floats(self._cleaned(intercepts, size)).tolist()
+        costs = prepared.costs if problem.costs is None else _floats(problem.costs)
+        alpha = _floats(abs(self.beta))
+        return Candidate(replace(model, b=b), alpha, costs, (least, greatest), solver, pivots)
+
+    def exact_solution(self) -> ExactSolution | None:
+        """None if a number has too many digits."""
+        problem, prepared = self.problem, self.problem.prepared
+        posted, row, n_posted = prepared.posted, prepared.row_of_posted, len(prepared.problem.labels)
+        b, squared_norm = sum(self.b_interval) / 2, self.beta @ self.terms
+        objective = abs(self.beta).sum() - squared_norm / 2  # The dual value, which the KKT conditions make the primal.
+        weights = problem.sample_weights
+        alpha, scores = np.full((2, n_posted), fmpq())
+        alpha[posted] = (abs(self.beta) / problem.per_row(weights))[row] * weights[posted]
+        w = self.w if prepared.kernel.type == "linear" else None
+        if height([b, *self.b_interval, objective, *alpha, *([] if w is None else w)]) > MAX_DIGITS * math.log2(10):
+            return None
+        scores[posted] = self.terms[row] + b
+        if len(weightless := np.flatnonzero(weights == 0)):
+            kernel = problem.exact_kernel(problem.place(prepared.problem.points[weightless]), problem.features)
+            scores[weightless] = kernel @ self.beta + b
+        return ExactSolution(
+            w=None if w is None else _fractions(w),
+            b=_fraction(b),
+            b_interval=(_fraction(self.b_interval[0]), _fraction(self.b_interval[1])),
+            alpha=_fractions(alpha),
+            objective=_fraction(objective),
+            squared_norm=_fraction(squared_norm),
+            scores=_fractions(scores),
+            costs=None if problem.costs is None else _fractions(problem.posted_costs),
+            gamma=None if w is not None else _fraction(problem.gamma),
+        )
+
+    def alpha_is_unique(self, algebra: ExactAlgebra, basis: list[int], budget: Budget) -> bool:
+        """Another optimum differs by a δ on the margin rows that keeps w, Σβ and the box. Such a δ is a ray."""
+        problem, (low, high) = self.problem, self.b_interval
+        rises, falls = problem.box.can_rise(self.beta), problem.box.can_fall(self.beta)
+        if (np.bincount(problem.prepared.row_of_posted)[rises & falls] > 1).any():
+            return False
+        rows = np.flatnonzero(problem.labels - self.terms == low)
+        if low < high or set(rows.tolist()) <= set(basis):
+            return True
+        # Free rows are independent, so any δ moves some row off its bound. The targets reward just that.
+        targets = decimals(rises[rows].astype(float) - falls[rows])
+        zero = np.full(len(rows), fmpq())
+        cone = Box(zero, zero, ~falls[rows], ~rises[rows])
+        on_margin = ExactAlgebra(algebra.gram[np.ix_(rows, rows)], targets, problem.allowance)
+        start = np.flatnonzero(np.isin(rows, basis)).tolist()
+        return active_set.solve(on_margin, cone, zero, start, _MAX_PIVOTS, budget.tick).status == "optimal"
+
+
+def _fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
+
+
+def _fractions(numbers: Numbers) -> list[Fraction]:
+    return [_fraction(number) for number in numbers]
+
+
+def _floats(numbers: Numbers) -> Floats:
+    return np.array([int(number.p) / int(number.q) for number in numbers])
+
+
+def _root(square: fmpq) -> float:
+    """√square, correctly rounded, even where the square is beyond float64."""
+    numerator, denominator = max(0, int(square.p)), int(square.q)
+    return math.isqrt(numerator * denominator << 256) / (denominator << 128)

@@ -1,0 +1,56 @@
+"""Explicit features G with GGᵀ = K to rounding, which turn a kernel problem or a wide one into a narrow linear one."""
+
+import numpy as np
+from scipy.linalg import qr
+
+from softmargin.svm.arrays import Floats, Indices, squared_norms, to_dense
+from softmargin.svm.budget import Budget
+from softmargin.svm.prepare import Prepared
+from softmargin.svm.rounding import ROUNDING
+
+
+def graded_qr(matrix: Floats, mode: str) -> tuple[Floats, Floats, Indices]:
+    """matrix[:, order] = QR. With the largest rows first and pivoting, each row is accurate on its own scale."""
+    by_size = np.argsort(-np.abs(matrix).max(axis=1, initial=0), kind="stable")
+    sorted_q, triangle, order = qr(matrix[by_size], mode=mode, pivoting=True, check_finite=False)
+    q = np.empty_like(sorted_q)
+    q[by_size] = sorted_q
+    return q, triangle, order
+
+
+def row_space(points: Floats) -> tuple[Floats, Floats]:
+    """An orthonormal basis Q of the span of the rows, and their coordinates G in it: points = GQᵀ."""
+    q, triangle, order = graded_qr(points.T, "economic")
+    return q, np.ascontiguousarray(triangle.T[np.argsort(order)])
+
+
+def kernel_factor(prepared: Prepared, max_rank: int, budget: Budget) -> Floats | None:
+    """Pivoted Cholesky, which computes only the columns of K that it uses. None if the rank is above `max_rank`."""
+    remaining = prepared.diagonal.copy()
+    columns = np.empty((max_rank, len(remaining)))
+    for rank in range(max_rank + 1):
+        remaining[remaining <= ROUNDING * np.sqrt(1 + rank) * prepared.diagonal] = 0
+        pivot = int(np.argmax(remaining))
+        if remaining[pivot] == 0:
+            return np.ascontiguousarray(columns[:rank].T) if rank else np.zeros((len(remaining), 1))
+        if rank < max_rank:
+            budget.tick()
+            column = _kernel_column(prepared, pivot) - columns[:rank, pivot] @ columns[:rank]
+            # No entry can exceed the root of what is left of its diagonal: beyond that it is amplified rounding.
+            limit = np.sqrt(remaining + ROUNDING * np.sqrt(1 + rank) * prepared.diagonal)
+            columns[rank] = np.clip(column / np.sqrt(remaining[pivot]), -limit, limit)
+            remaining -= columns[rank] ** 2
+            remaining[pivot] = 0
+    return None
+
+
+def _kernel_column(prepared: Prepared, row: int) -> Floats:
+    features, kernel, shift = prepared.features, prepared.kernel, prepared.shift
+    if kernel.type == "rbf":
+        assert kernel.gamma is not None
+        copies = features[row] if isinstance(features, np.ndarray) else features[np.full(features.shape[0], row)]
+        return np.exp(-kernel.gamma * squared_norms(features - copies))
+    point = to_dense(features[[row]])[0]
+    return kernel.of_products(
+        features @ point if shift is None else features @ (point - shift) - shift @ (point - shift)
+    )

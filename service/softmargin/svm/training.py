@@ -1,0 +1,145 @@
+"""Training from end to end: prepare, solve, finish, certify."""
+
+import time
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from softmargin.errors import InvalidRequest, NotConverged
+from softmargin.svm.arrays import Floats
+from softmargin.svm.attempts import candidates, exact_is_promised
+from softmargin.svm.budget import Budget
+from softmargin.svm.certificate import LIMITS, Verdict, certify
+from softmargin.svm.finish import Candidate, terms_of_rows, widened
+from softmargin.svm.fit import Certificate, Fit, ScaledSolution
+from softmargin.svm.kernels import Kernel
+from softmargin.svm.model import KernelModel, LinearModel, Model, Scores, overflowing_row
+from softmargin.svm.notices import notices, shortfall
+from softmargin.svm.prepare import Prepared, prepare
+from softmargin.svm.problem import Problem
+from softmargin.svm.report import Margins
+
+
+class _Judged(NamedTuple):
+    candidate: Candidate
+    scores: Scores
+    verdict: Verdict
+
+
+@cache
+def blas() -> ThreadpoolController:
+    """Finding the libraries is slow, so it is done once."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+def train(problem: Problem, budget: Budget) -> Fit:
+    """Raises InvalidRequest, NotSeparable, NotConverged, TooLarge or TimeLimitExceeded."""
+    controller, started = blas(), time.perf_counter()
+    # The solvers spread their own work over the cores. Threads inside BLAS make small products far slower.
+    with controller.limit(limits=1), np.errstate(all="ignore"):
+        prepared = prepare(problem, budget)
+        candidate, scores, verdict = _best(prepared, budget)
+        assert verdict.status is not None
+        model, exact = candidate.model, candidate.exact
+        alpha = prepared.share_alpha(candidate.alpha) if exact is None else np.array(exact.alpha, dtype=float)
+        posted_scores = _posted_scores(prepared, model, scores)
+        warnings = notices(prepared, candidate, verdict, exact_is_promised(prepared))
+    return Fit(
+        model=model,
+        kernel=model.kernel if isinstance(model, KernelModel) else prepared.kernel,
+        penalty=prepared.penalty,
+        alpha=alpha,
+        b_interval=candidate.b_interval,
+        scores=posted_scores,
+        certificate=Certificate(
+            verdict.status, *verdict, candidate.solver, candidate.iterations, time.perf_counter() - started
+        ),
+        scaled=_scaled(prepared, model),
+        exact=exact,
+        alpha_unique=candidate.alpha_unique,
+        warnings=warnings,
+    )
+
+
+def warm_up() -> None:
+    """Loads every solver, so that no request waits for an import or for compilation."""
+    from softmargin.svm.solvers import decomposition
+
+    decomposition.warm_up()
+    for kernel in (Kernel(), Kernel("rbf")):
+        train(Problem(np.array([[0.0], [1.0], [3.0]]), np.array([-1.0, 1.0, 1.0]), kernel=kernel), Budget())
+
+
+def _best(prepared: Prepared, budget: Budget) -> _Judged:
+    best = None
+    try:
+        for candidate in candidates(prepared, budget):
+            judged = _judge_with_room(prepared, candidate, budget)
+            if best is None or _rank(judged.verdict) < _rank(best.verdict):
+                best = judged
+            # No other solver can mend a model whose only fault is the rounding of its scores.
+            at_its_limit = best.verdict.score_error > LIMITS["optimal"][1] / 10 and best.verdict.max_kkt_violation == 0
+            if best.verdict.status == "optimal" or (best.verdict.status and at_its_limit):
+                break
+    except OverflowError:
+        raise InvalidRequest.at(
+            "/points", "The solution overflows float64. Set scaling, or bring the numbers and C closer to 1."
+        ) from None
+    if best is None:
+        raise NotConverged("No solver reached an optimum in float64. Set scaling, or use a soft margin with a lower C.")
+    if best.verdict.primal == np.inf and prepared.problem.C is not None:
+        raise InvalidRequest.at("/C", "The objective overflows float64. Lower C or the weights.")
+    if best.verdict.status is None:
+        raise NotConverged(f"No model that float64 can score was certified: {shortfall(best.verdict)}")
+    return best
+
+
+def _rank(verdict: Verdict) -> tuple[int, float]:
+    return [*LIMITS, None].index(verdict.status), float(np.nan_to_num(verdict.relative_gap, nan=np.inf))
+
+
+def _judge(prepared: Prepared, candidate: Candidate, budget: Budget) -> _Judged:
+    terms = candidate.terms or terms_of_rows(candidate.model, prepared, budget)
+    verdict = certify(prepared, candidate.costs, candidate.model, candidate.alpha, terms)
+    return _Judged(candidate, candidate.model.add_intercept(terms), verdict)
+
+
+def _judge_with_room(prepared: Prepared, candidate: Candidate, budget: Budget) -> _Judged:
+    """A hard margin must hold as served, and under a large C a margin that is missed by rounding fills the gap."""
+    judged = _judge(prepared, candidate, budget)
+    hard = prepared.problem.C is None
+    if (
+        (judged.verdict.status == "optimal" and not hard)
+        or candidate.exact
+        or (candidate.alpha >= candidate.costs).any()
+    ):
+        return judged
+    missed = 1 - Margins.of(judged.scores, prepared.labels).values.min()
+    if not 0 < missed < LIMITS["approximate"][1]:
+        return judged
+    wider = _judge(prepared, widened(prepared, candidate, 1 + 3 * missed, budget), budget)
+    return wider if _rank(wider.verdict)[0] <= _rank(judged.verdict)[0] else judged
+
+
+def _posted_scores(prepared: Prepared, model: Model, scores: Scores) -> Scores:
+    points = prepared.problem.points
+    columns = np.full((2, points.shape[0]), np.nan)
+    for column, of_rows in zip(columns, scores, strict=True):
+        column[prepared.posted] = of_rows[prepared.row_of_posted]
+    if len(weightless := np.flatnonzero(np.isnan(columns[0]))):
+        columns[:, weightless] = model.add_intercept(model.terms(points[weightless]))
+        if not (finite := np.isfinite(columns).all(axis=0)).all():
+            raise overflowing_row(int(np.argmin(finite)))
+    return Scores(*columns)
+
+
+def _scaled(prepared: Prepared, model: Model) -> ScaledSolution | None:
+    scaler = prepared.scaler
+    if scaler is None:
+        return None
+    if not isinstance(model, LinearModel):
+        return ScaledSolution(scaler, None, model.b)
+    w: Floats = model.w * scaler.scale
+    return ScaledSolution(scaler, w, float(model.add_intercept(model.terms(scaler.offset[None])).values[0]))
