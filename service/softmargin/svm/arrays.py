@@ -15,6 +15,8 @@ Indices: TypeAlias = NDArray[np.intp]
 Points: TypeAlias = "Floats | csr_array"
 NamedArrays: TypeAlias = dict[str, NDArray[Any]]
 
+_NARROW = 32  # Features.
+
 
 def is_sparse(points: Points) -> bool:
     return not isinstance(points, np.ndarray)
@@ -23,6 +25,16 @@ def is_sparse(points: Points) -> bool:
 def to_dense(points: Points) -> Floats:
     dense: Floats = points if isinstance(points, np.ndarray) else points.toarray()
     return dense
+
+
+def dense_if_fuller(points: Points, share: float) -> Points:
+    """Dense if the points are narrow or fill this share of their entries, which bounds what the copy costs."""
+    return to_dense(points) if is_full(points, share) else points
+
+
+def is_full(points: Points, share: float) -> bool:
+    n_rows, n_features = points.shape
+    return bool(n_features <= _NARROW or points.size >= share * n_rows * n_features)
 
 
 def to_sparse(points: Points) -> "csr_array":

@@ -19,7 +19,7 @@ from softmargin.svm.solvers.factors import kernel_factor, row_space
 SMALL_ROWS, EXACT_FEATURES = 100, 10
 _SMALL_ENTRIES = 10_000  # Rows × features that are cheap to turn into rational numbers.
 _RESCUE_ROWS = 500  # Up to here, high precision takes over where float64 fails.
-_DENSE_FEATURES, _SPARSE_FEATURES = 4000, 1000  # The widest data for the interior-point method.
+_DENSE_FEATURES, _SPARSE_FEATURES = 2500, 1000  # The widest data for the interior-point method.
 _STIFF = 1e3  # From this C·K(x, x) on, decomposition slows down, and the interior-point method does not.
 # Rows × rank², the work of one interior-point step on a factor of the kernel matrix.
 _CHEAP_FACTOR, _COSTLY_FACTOR = 1e8, 2e10
@@ -55,9 +55,8 @@ def candidates(prepared: Prepared, budget: Budget) -> Iterator[Candidate]:
         return
     yield from solver.candidate()
     if solver.start is None:
-        if prepared.shift is None:
-            yield _decomposed(prepared, budget)
-        solver.solve_on_factor(math.inf if prepared.shift is not None else _COSTLY_FACTOR)
+        yield _decomposed(prepared, budget)
+        solver.solve_on_factor(_COSTLY_FACTOR)
         yield from solver.candidate()
     if not small and n_rows <= _RESCUE_ROWS and (candidate := finish_precisely(prepared, solver.start, budget)):
         yield candidate
@@ -76,7 +75,9 @@ def _decomposed(prepared: Prepared, budget: Budget) -> Candidate:
     from softmargin.svm.solvers import decomposition
 
     boost = _boost(prepared)
-    solution = decomposition.solve(prepared.features, prepared.labels, prepared.costs * boost, prepared.kernel, budget)
+    solution = decomposition.solve(
+        prepared.features, prepared.labels, prepared.costs * boost, prepared.kernel, budget, shift=prepared.shift
+    )
     alpha = solution.alpha / boost
     w = combine(prepared.features, alpha * prepared.labels)[0] if prepared.kernel.type == "linear" else None
     return finish(prepared, alpha, w, "decomposition", solution.iterations, budget)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,43 +11,38 @@ from softmargin.svm.kernels import Kernel, integer_power
 from softmargin.svm.rounding import ROUNDING, UNIT, dot_rounding
 from softmargin.svm.scaling import Scaler, centring, polynomial_coordinates
 
-# Overwrites a contiguous array with its exponentials, each within an ulp or two.
-Exponential = Callable[[Floats], object]
-
 _TILE = 1 << 15  # Kernel values in a tile: 256 KiB.
-_TILE_ROWS = 128
 _SPARSE_TILE = 1 << 18  # A sparse product costs more to start.
+_DENSE_BLOCK = 1 << 21  # The most entries of the rows that are copied at once.
 _UNDERFLOW = -746.0  # exp of anything less is 0.
 _FAR = 1e100  # A coordinate is cut off here, where every kernel value is 0 already, so that its square is finite.
 
 
-def exp_in_place(values: Floats) -> None:
-    np.exp(values, out=values)
-
-
 class Expansion(ABC):
     """What can be worked out once for a model."""
+
+    block_rows = 128  # Rows in a dense tile.
 
     def __init__(self, support: Points, coefficients: Floats) -> None:
         self.support = support
         self.coefficients = coefficients
         self.sparse = is_sparse(support)
 
-    def __call__(self, points: Points, exp: Exponential = exp_in_place) -> tuple[Floats, Floats]:
+    def __call__(self, points: Points) -> tuple[Floats, Floats]:
         """The sum for each row, and a bound on its rounding."""
         n_rows, n_features = points.shape
-        step = min(_SPARSE_TILE // 256 if self.sparse else _TILE_ROWS, max(1, (1 << 21) // n_features))
-        if self.sparse and is_sparse(points):
-            step = _SPARSE_TILE // 256
+        step = 1024 if self.sparse else self.block_rows
+        if not (self.sparse and is_sparse(points)):
+            step = min(step, 1 + _DENSE_BLOCK // n_features)
         if n_rows <= step:
-            return self._sums(self._like_support(points), exp)
+            return self._sums(self._like_support(points))
         sums, bounds = np.empty((2, n_rows))
         for rows in blocks(n_rows, step):
-            sums[rows], bounds[rows] = self._sums(self._like_support(points[rows]), exp)
+            sums[rows], bounds[rows] = self._sums(self._like_support(points[rows]))
         return sums, bounds
 
     @abstractmethod
-    def _sums(self, points: Points, exp: Exponential) -> tuple[Floats, Floats]: ...
+    def _sums(self, points: Points) -> tuple[Floats, Floats]: ...
 
     def _like_support(self, points: Points) -> Points:
         return to_sparse(points) if self.sparse else to_dense(points)
@@ -97,19 +92,27 @@ class RadialExpansion(Expansion):
         columns[:, :-2] = points
         return columns
 
-    def _sums(self, points: Points, exp: Exponential) -> tuple[Floats, Floats]:
+    def _sums(self, points: Points) -> tuple[Floats, Floats]:
         placed, norms, row_error = self._place(points)
         rows = self._append(placed, -norms, 1.0)
-        totals = np.zeros((len(norms), 3))
-        for tile in self._tiles(len(norms)):
-            values = _products(rows, self.augmented, tile)
-            if self.subtracts:
-                doubt = dot_rounding(rows.shape[1]) * 4 * (row_error[:, None] + self.support_error[tile])
-                self._add_near_pairs(totals, points, tile, np.nonzero(values + doubt > _UNDERFLOW))
-            else:
-                exp(values)
-                totals += values @ self.weights[tile]
+        totals = self._totals_by_subtraction(points, rows, row_error) if self.subtracts else self._totals(rows)
         return totals[:, 0], totals[:, 1] * row_error + totals[:, 2]
+
+    def _totals(self, rows: Points) -> Floats:
+        """Each row's kernel values times the three columns of weights."""
+        totals = np.zeros((rows.shape[0], 3))
+        for tile in self._tiles(len(totals)):
+            exponents = _products(rows, self.augmented, tile)
+            totals += np.exp(exponents, out=exponents) @ self.weights[tile]
+        return totals
+
+    def _totals_by_subtraction(self, points: Points, rows: Points, row_error: Floats) -> Floats:
+        totals = np.zeros((rows.shape[0], 3))
+        for tile in self._tiles(len(totals)):
+            doubt = 4 * dot_rounding(rows.shape[1]) * (row_error[:, None] + self.support_error[tile])
+            near = np.nonzero(_products(rows, self.augmented, tile) + doubt > _UNDERFLOW)
+            self._add_near_pairs(totals, points, tile, near)
+        return totals
 
     def _add_near_pairs(self, totals: Floats, points: Points, tile: slice, pairs: tuple[np.ndarray, ...]) -> None:
         unscaled = Scaler(np.zeros(points.shape[1]), self.coordinates.scale)
@@ -136,7 +139,7 @@ class PolynomialExpansion(Expansion):
         self.sizes = abs(self.placed)
         self.base_rounding = dot_rounding(support.shape[1]) + (2 if scaler is None else 6) * UNIT
 
-    def _sums(self, points: Points, exp: Exponential) -> tuple[Floats, Floats]:
+    def _sums(self, points: Points) -> tuple[Floats, Floats]:
         placed = points if self.scaler is None else self.scaler.apply(points)
         sizes = abs(placed)
         sums, bounds = np.zeros((2, points.shape[0]))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from softmargin.errors import InvalidRequest
-from softmargin.svm.arrays import Floats, Indices, Points, is_sparse, squared_norms, to_dense
+from softmargin.svm.arrays import Floats, Indices, Points, is_full, squared_norms, to_dense, to_sparse
 from softmargin.svm.budget import Budget
 from softmargin.svm.columns import Columns
 from softmargin.svm.duplicates import distinct_rows
@@ -15,8 +15,7 @@ from softmargin.svm.kernels import Kernel
 from softmargin.svm.problem import Penalty, Problem
 from softmargin.svm.scaling import Scaler, centring, polynomial_coordinates
 
-# Sparse points are made dense when they are this narrow or this full, which costs a small multiple of their memory.
-_NARROW, _FULL = 32, 1 / 12
+_FULL = 1 / 6  # From this share of entries on, dense arithmetic is the faster.
 
 
 @dataclass(frozen=True)
@@ -128,17 +127,18 @@ def _price(problem: Problem, weights: Floats) -> tuple[Penalty, Floats]:
 
 def _distinct_points(points: Points, posted: Indices, budget: Budget) -> tuple[Points, Indices]:
     n_rows, n_features = points.shape
-    densify = n_features <= _NARROW or points.size >= _FULL * n_rows * n_features
+    densify = is_full(points, _FULL)
     # The posted points, the distinct ones, their scaled copy, and the solvers' vectors.
     budget.reserve(3 * (8 * n_rows * n_features if densify else 12 * points.size) + 256 * n_rows, "This training set")
     if len(posted) < n_rows:
         points = points[posted]
-    if not isinstance(points, np.ndarray):
-        points = points.astype(float)
+    if densify:
+        points = np.ascontiguousarray(to_dense(points), dtype=float)
+    else:
+        points = to_sparse(points).astype(float)
         points.sum_duplicates()
         points.eliminate_zeros()
-    distinct, places = distinct_rows(points if is_sparse(points) else np.ascontiguousarray(points, dtype=float))
-    return to_dense(distinct) if densify else distinct, places
+    return distinct_rows(points)
 
 
 def _resolve(problem: Problem, points: Points, weights: Floats) -> tuple[Kernel, Scaler | None]:

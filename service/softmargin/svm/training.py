@@ -65,6 +65,7 @@ def train(problem: Problem, budget: Budget) -> Fit:
 
 def warm_up() -> None:
     """Loads every solver, so that no request waits for an import or for compilation."""
+    import softmargin.svm.compiled_passes  # noqa: F401
     from softmargin.svm.solvers import decomposition
 
     decomposition.warm_up()

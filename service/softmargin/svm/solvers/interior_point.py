@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
-from softmargin.svm.arrays import Booleans, Floats, Points, row_blocks, to_dense
+from softmargin.svm.arrays import Booleans, Floats, Points, is_sparse, row_blocks
 from softmargin.svm.budget import Budget
 
 _MAX_ITERATIONS = 100  # Real data takes 10 to 30.
@@ -39,7 +39,7 @@ def solve(points: Points, labels: Floats, costs: Floats, budget: Budget, toleran
 
     iteration = 0
     for iteration in range(_MAX_ITERATIONS):
-        system = _NewtonSystem(points, labels, plane, duals, slacks)
+        system = _NewtonSystem(points, labels, plane, duals, slacks, budget)
         if system.factor is None:
             break
         gap = float(np.vdot(duals, slacks))
@@ -68,12 +68,14 @@ def solve(points: Points, labels: Floats, costs: Floats, budget: Budget, toleran
 class _NewtonSystem:
     """(I + X̃ᵀDX̃)·(Δw, Δb) = r, where X̃ = [X 1], I leaves out b, and D = 1/(s/α + ξ/μ)."""
 
-    def __init__(self, points: Points, labels: Floats, plane: Floats, duals: Floats, slacks: Floats) -> None:
+    def __init__(
+        self, points: Points, labels: Floats, plane: Floats, duals: Floats, slacks: Floats, budget: Budget
+    ) -> None:
         self.points, self.labels, self.plane, self.alpha = points, labels, plane, duals[0]
         self.ratios = slacks / duals
         self.weights = 1 / (self.ratios[0] + self.ratios[1])
         self.shortfall = 1 + slacks[0] - slacks[1] - labels * (points @ plane[:-1] + plane[-1])
-        self.factor = _cholesky(_normal_matrix(points, self.weights))
+        self.factor = _cholesky(_normal_matrix(points, self.weights, budget))
 
     def direction(self, centring: Floats) -> tuple[Floats, Floats, Floats]:
         """The steps of (w, b), (α, μ) and (s, ξ) for which Δs + (s/α)Δα and Δξ + (ξ/μ)Δμ equal `centring`."""
@@ -86,14 +88,20 @@ class _NewtonSystem:
         return step, dual_step, centring - self.ratios * dual_step
 
 
-def _normal_matrix(points: Points, weights: Floats) -> Floats:
+def _normal_matrix(points: Points, weights: Floats, budget: Budget) -> Floats:
     n_features = points.shape[1]
     matrix = np.zeros((n_features + 1, n_features + 1))
-    roots = np.sqrt(weights)
-    for rows, block in row_blocks(points, max(1 << 15, 512 * n_features)):
-        scaled = block * roots[rows, None]
-        matrix[:-1, :-1] += to_dense(scaled.T @ scaled)
-        matrix[:-1, -1] += roots[rows] @ scaled
+    if is_sparse(points):
+        from softmargin.svm.compiled_passes import sparse_gram
+
+        matrix[:-1, :-1], matrix[:-1, -1] = sparse_gram(points, weights), weights @ points
+    else:
+        roots = np.sqrt(weights)
+        for rows, block in row_blocks(points, max(1 << 15, 512 * n_features)):
+            budget.tick()
+            scaled = block * roots[rows, None]
+            matrix[:-1, :-1] += scaled.T @ scaled
+            matrix[:-1, -1] += roots[rows] @ scaled
     matrix[-1] = matrix[:, -1]
     matrix[-1, -1] = weights.sum()
     matrix.flat[: -1 : n_features + 2] += 1

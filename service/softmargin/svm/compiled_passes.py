@@ -1,0 +1,80 @@
+"""Compiled forms of the two passes that NumPy makes slow on large problems. Only training imports them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from softmargin.svm.arrays import Floats, Points, to_dense, to_sparse
+from softmargin.svm.expansions import RadialExpansion
+from softmargin.svm.model import KernelModel
+from softmargin.svm.solvers.decomposition.compiling import compiled, unsigned
+from softmargin.svm.solvers.decomposition.lanes import LANE_BYTES, exp2, filled, lane_count, load, store
+
+_WIDTH = LANE_BYTES // 8
+_RUN = 128  # Terms that are summed on their own, which keeps the rounding of a long sum small.
+_LOG2_E = math.log2(math.e)
+_CSR = "float64[::1], int64[::1], int64[::1]"
+
+
+def _csr_arrays(points: Points) -> tuple[np.ndarray, ...]:
+    matrix = to_sparse(points)
+    return matrix.data, matrix.indices.astype(np.int64, copy=False), matrix.indptr.astype(np.int64, copy=False)
+
+
+class CompiledRadialExpansion(RadialExpansion):
+    """The model's own exponents, weights and bounds, with the product, the exponential and the sums in one loop."""
+
+    block_rows = 1024
+
+    def __init__(self, model: KernelModel) -> None:
+        super().__init__(model.kernel, model.support_vectors, model.coefficients, model.scaler)
+        self.entries = _csr_arrays(self.augmented)
+
+    def _totals(self, rows: Points) -> Floats:
+        n_rows, n_features = rows.shape
+        padded = np.zeros((n_rows + -n_rows % _WIDTH, n_features))
+        padded[:n_rows] = to_dense(rows)
+        panels = np.ascontiguousarray(padded.reshape(-1, _WIDTH, n_features).transpose(0, 2, 1))
+        totals = np.zeros((3, len(padded)))
+        _add_radial_totals(*self.entries, self.weights, panels, totals)
+        return totals.T[:n_rows]
+
+
+@compiled(f"void({_CSR}, float64[:, ::1], float64[:, :, ::1], float64[:, ::1])")
+def _add_radial_totals(values: Any, columns: Any, starts: Any, weights: Any, panels: Any, totals: Any) -> None:
+    """totals[k, row] += Σᵢ weights[i, k]·exp(row·vectorᵢ). `panels[p, j]` is feature j of one `load` of rows."""
+    n_panels, n_features, _ = panels.shape
+    width = lane_count(panels)
+    for p in range(n_panels):
+        for run in range(0, len(weights), _RUN):
+            first = second = third = filled(panels, 0.0)
+            for i in range(unsigned(run), unsigned(min(run + _RUN, len(weights)))):
+                exponent = filled(panels, 0.0)
+                for entry in range(unsigned(starts[i]), unsigned(starts[i + unsigned(1)])):
+                    exponent = exponent + load(panels, (p * n_features + columns[entry]) * width) * values[entry]
+                kernel = exp2(exponent * _LOG2_E)
+                first = first + kernel * weights[i, 0]
+                second = second + kernel * weights[i, 1]
+                third = third + kernel * weights[i, 2]
+            at, stride = p * width, totals.shape[1]
+            store(totals, at, load(totals, at) + first)
+            store(totals, at + stride, load(totals, at + stride) + second)
+            store(totals, at + 2 * stride, load(totals, at + 2 * stride) + third)
+
+
+def sparse_gram(points: Points, weights: Floats) -> Floats:
+    """Xᵀ·diag(weights)·X."""
+    half = np.zeros((points.shape[1],) * 2)
+    _add_outer_products(*_csr_arrays(points), weights, half)
+    return half + half.T - np.diag(half.diagonal())
+
+
+@compiled(f"void({_CSR}, float64[::1], float64[:, ::1])")
+def _add_outer_products(values: Any, columns: Any, starts: Any, weights: Any, half: Any) -> None:
+    for row in range(len(weights)):
+        end = unsigned(starts[row + 1])
+        for first in range(unsigned(starts[row]), end):
+            line, factor = half[unsigned(columns[first])], weights[row] * values[first]
+            for second in range(first, end):
+                line[unsigned(columns[second])] += factor * values[second]
