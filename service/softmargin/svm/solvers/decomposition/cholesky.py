@@ -1,76 +1,56 @@
-"""A Cholesky factor that rows can join and leave at a cost of size² each."""
+"""A Cholesky factor that rows can join and leave at a cost of size² each.
+
+It is the upper triangle R with RᵀR = K[members, members] + shift·11ᵀ + ridge·(its own diagonal). The shift changes
+nothing on Σβ = 0, and keeps the matrix regular wherever the constrained problem is. The ridge is just above rounding:
+along a direction of no curvature it gives a very long step, which a bound then cuts short.
+"""
 
 import math
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg.blas import dtrsm
+from scipy.linalg.lapack import dpstrf
 
 from softmargin.svm.arrays import Floats, Indices
 from softmargin.svm.budget import Budget
-from softmargin.svm.solvers.decomposition.compiling import compiled, unsigned
+from softmargin.svm.solvers.decomposition.compiling import inlined, unsigned
 
 _STRIP = 128  # Rows factored between two ticks.
+_DEPENDENT = 1e-10  # A row with less of its diagonal left than this is a combination of the members.
 
 
-class Factor:
-    """The upper triangle R with RᵀR = K[members, members] + shift·11ᵀ + ridge·(its own diagonal).
+def factorise(gram: Floats, candidates: Indices, shift: float, ridge: float, budget: Budget) -> tuple[Floats, Indices]:
+    """R, with room to grow, and its members: the candidates that are independent.
 
-    The shift changes nothing on Σβ = 0, and keeps the matrix regular wherever the constrained problem is. The ridge is
-    just above rounding. Along a direction of no curvature it gives a very long step, which a bound then cuts short.
+    A smooth kernel has a low rank however many rows are free, and so a small factor.
     """
-
-    def __init__(self, gram: Floats, members: Indices, budget: Budget) -> None:
-        self._gram, self.members = gram, members
-        self._shift = float(np.median(gram.diagonal())) or 1.0
-        self._upper = np.empty((len(gram), len(gram)))
-        self._ridge = 4 * np.finfo(float).eps * math.sqrt(len(gram))
-        while not self._factorise(budget):
-            self._ridge *= 32
-
-    def _factorise(self, budget: Budget) -> bool:
-        upper, members, size = self._upper, self.members, len(self.members)
-        for start in range(0, size, _STRIP):
-            stop = min(start + _STRIP, size)
-            strip = self._gram[members[start:stop]].take(members[start:], axis=1) + self._shift
-            np.fill_diagonal(strip, strip.diagonal() * (1 + self._ridge))
-            strip -= upper[:start, start:stop].T @ upper[:start, start:size]
-            try:
-                corner = cholesky(strip[:, : stop - start], check_finite=False)
-            except np.linalg.LinAlgError:
-                return False
-            upper[start:stop, start:stop] = corner
-            upper[start:stop, stop:size] = solve_triangular(corner, strip[:, stop - start :], "T", check_finite=False)
-            budget.tick()
-        return True
-
-    def solve_balanced(self, right_side: Floats) -> Floats:
-        """The d with Σd = 0 for which RᵀR·d differs from the right side by a constant."""
-        step, ones = right_side - right_side.mean(), np.ones(len(right_side))
-        _solve_transposed(self._upper, step, ones)
-        step -= ones * ((ones @ step) / (ones @ ones))
-        _solve(self._upper, step)
-        step -= step.mean()
-        return step
-
-    def add(self, member: int) -> None:
-        size, column = len(self.members), self._gram[member, self.members] + self._shift
-        _solve_transposed(self._upper, column, np.zeros(size))
-        diagonal = self._gram[member, member] + self._shift
-        self._upper[:size, size] = column
-        self._upper[size, size] = math.sqrt(max(diagonal - column @ column, 0.0) + self._ridge * diagonal)
-        self.members = np.append(self.members, member)
-
-    def remove(self, place: int) -> None:
-        _remove_column(self._upper, len(self.members), place)
-        self.members = np.delete(self.members, place)
+    upper, size = np.zeros((len(gram), len(gram))), len(candidates)
+    kept = np.empty(0, np.intp)
+    for start in range(0, size, _STRIP):
+        rows, rank = candidates[start : start + _STRIP], len(kept)
+        strip = gram[rows].take(candidates[start:], axis=1) + shift
+        roots = np.sqrt(strip.diagonal())
+        np.fill_diagonal(strip, strip.diagonal() * (1 + ridge))
+        strip -= upper[:rank, start : start + len(rows)].T @ upper[:rank, start:size]
+        corner = strip[:, : len(rows)] / np.outer(roots, roots)
+        if corner.diagonal().max() > _DEPENDENT:  # LAPACK takes its first pivot whatever the tolerance.
+            corner, order, count, _ = dpstrf(corner, tol=_DEPENDENT)
+            order = order[:count] - 1
+            upper[rank : rank + count, start:size] = dtrsm(
+                1, corner[:count, :count] * roots[order], strip[order].T, 1
+            ).T
+            kept = np.append(kept, start + order)
+        budget.tick()
+    for start in range(0, len(kept), _STRIP):
+        upper[start : start + _STRIP, : len(kept)] = upper[start : start + _STRIP].take(kept, axis=1)
+    return upper, candidates[kept]
 
 
-@compiled("void(float64[:, ::1], float64[::1], float64[::1])", reorder_sums=True)
-def _solve_transposed(upper: Any, first: Any, second: Any) -> None:
-    """Two right sides in one pass over R, in place."""
-    size = len(first)
-    for i in range(size):
+@inlined
+def solve_transposed(upper: Any, size: int, first: Any, second: Any) -> None:
+    """Apply R⁻ᵀ in place, to two vectors in one pass over R."""
+    for i in range(unsigned(size)):
         x, y = first[i] / upper[i, i], second[i] / upper[i, i]
         first[i], second[i] = x, y
         for k in range(unsigned(i + 1), unsigned(size)):
@@ -78,9 +58,9 @@ def _solve_transposed(upper: Any, first: Any, second: Any) -> None:
             second[k] -= y * upper[i, k]
 
 
-@compiled("void(float64[:, ::1], float64[::1])", reorder_sums=True)
-def _solve(upper: Any, vector: Any) -> None:
-    size = len(vector)
+@inlined
+def solve(upper: Any, size: int, vector: Any) -> None:
+    """Apply R⁻¹ in place."""
     for i in range(size - 1, -1, -1):
         known = 0.0
         for k in range(unsigned(i + 1), unsigned(size)):
@@ -88,8 +68,18 @@ def _solve(upper: Any, vector: Any) -> None:
         vector[i] = (vector[i] - known) / upper[i, i]
 
 
-@compiled("void(float64[:, ::1], int64, int64)", reorder_sums=True)
-def _remove_column(upper: Any, size: int, place: int) -> None:
+@inlined
+def append_column(upper: Any, size: int, solved: Any, diagonal: float, ridge: float) -> None:
+    """`solved` is R⁻ᵀ times the new member's column."""
+    left = diagonal
+    for i in range(size):
+        upper[i, size] = solved[i]
+        left -= solved[i] ** 2
+    upper[size, size] = math.sqrt(max(left, 0.0) + ridge * diagonal)
+
+
+@inlined
+def remove_column(upper: Any, size: int, place: int) -> None:
     """Close the gap, then restore the triangle with Givens rotations."""
     for i in range(size):
         for k in range(unsigned(max(place, i - 1)), unsigned(size - 1)):

@@ -11,8 +11,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 unsigned = numba.uint64  # An index of this type skips the check for a negative one, which would slow an inner loop.
 
-# numba's cache watches only the file that defines a function, and these two shape the code of the others.
-_EDITION = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in ("compiling.py", "lanes.py")))
+# numba's cache watches only the file that defines a function, and these files shape the code of others.
+_INCLUDED = ("cholesky.py", "compiling.py", "lanes.py")
+_EDITION = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _INCLUDED))
 
 
 def compiled(signature: str, *, reorder_sums: bool = False) -> Callable[[Function], Function]:

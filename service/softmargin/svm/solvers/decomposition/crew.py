@@ -9,7 +9,7 @@ from softmargin.svm.budget import Budget
 
 # Work is counted in estimated processor cycles and never timed, so that every run takes the same steps.
 _WORTH_SHARING = 1e6
-_BETWEEN_TICKS = 1e8
+CYCLES_BETWEEN_TICKS = 1e8
 
 
 class Crew:
@@ -26,7 +26,7 @@ class Crew:
     def share(self, task: Callable[[slice], None], count: int, cycles: float) -> None:
         """Call `task` on slices that cover range(count). What it makes must not depend on where they are cut."""
         threads = self.budget.threads if cycles > _WORTH_SHARING else 1
-        n_pieces = max(1 if threads == 1 else 4 * threads, int(cycles / _BETWEEN_TICKS))
+        n_pieces = max(1 if threads == 1 else 4 * threads, int(cycles / CYCLES_BETWEEN_TICKS))
         step = max(1, -(-count // n_pieces))
         starts = iter(range(0, count, step))
 

@@ -1,8 +1,9 @@
 """Compiled loops that make kernel values, on rows z that have γ folded in.
 
-A positive `degree` means the kernel (z·z′ + coef0)^degree, and the two others mean 2^(−‖z − z′‖²). Source rows come as
-the arrays of a CSR matrix, with no `columns` when they are dense. Target rows come in panels: `panels[p, k]` holds
-feature k of one `load` of rows, so that a value goes from the features to its sum without leaving the registers.
+Each row has an offset o. A positive `degree` means the kernel (z·z′ + o + o′)^degree, and the RBF kernel is
+2^(2z·z′ + o + o′) with o = −‖z‖². Source rows come as the arrays of a CSR matrix, with no `columns` when they are
+dense. Target rows come in panels: `panels[p, k]` holds feature k of one `load` of rows, so that a value goes from the
+features to its sum without leaving the registers.
 """
 
 from typing import Any
@@ -12,15 +13,15 @@ from softmargin.svm.solvers.decomposition.lanes import exp2, filled, lane_count,
 
 RBF = 0
 RBF_BY_DIFFERENCES = -1  # Slower, but nothing cancels when ‖z‖ is large. For dense panels only.
-_SOURCES = "real[::1], int32[::1], int64[::1], real[::1], int64, float64, int64[::1]"
+_SOURCES = "real[::1], int32[::1], int64[::1], real[::1], int64, int64[::1]"
 _RUN = 128  # Terms that are summed on their own, which keeps the rounding of a long sum small.
 
 
 @inlined
-def _from_products(products: Any, norm: Any, other_norms: Any, degree: int, coef0: float) -> Any:
+def _from_products(products: Any, offset: Any, other_offsets: Any, degree: int) -> Any:
     if degree == RBF:
-        return exp2(products * 2.0 - (other_norms + norm))
-    base = products + coef0
+        return exp2(products * 2.0 + (other_offsets + offset))
+    base = products + (other_offsets + offset)
     power = base
     for _ in range(degree - 1):
         power = power * base
@@ -29,8 +30,8 @@ def _from_products(products: Any, norm: Any, other_norms: Any, degree: int, coef
 
 @inlined
 def _against_panel(
-    values: Any, columns: Any, starts: Any, norms: Any, degree: int, coef0: float, row: int, panels: Any, p: int,
-    panel_norms: Any,
+    values: Any, columns: Any, starts: Any, offsets: Any, degree: int, row: int, panels: Any, p: int,
+    panel_offsets: Any,
 ) -> Any:  # fmt: skip
     _, n_features, _ = panels.shape
     width, first, total = lane_count(panels), starts[row], filled(panels, 0.0)
@@ -45,42 +46,38 @@ def _against_panel(
     else:
         for k in range(n_features):
             total = total + load(panels, (p * n_features + k) * width) * values[unsigned(first + k)]
-    return _from_products(total, norms[row], panel_norms, degree, coef0)
+    return _from_products(total, offsets[row], panel_offsets, degree)
 
 
 @compiled(f"void({_SOURCES}, real[::1], real[:, :, ::1], real[::1], real[::1])")
 def panel_sums(
-    values: Any, columns: Any, starts: Any, norms: Any, degree: int, coef0: float, sources: Any, weights: Any,
-    panels: Any, target_norms: Any, sums: Any,
+    values: Any, columns: Any, starts: Any, offsets: Any, degree: int, sources: Any, weights: Any,
+    panels: Any, target_offsets: Any, sums: Any,
 ) -> None:  # fmt: skip
     """sums[t] += Σₛ weights[s]·K(sources[s], t)."""
     width = lane_count(panels)
     for p in range(len(panels)):
-        panel_norms = load(target_norms, p * width)
+        panel_offsets = load(target_offsets, p * width)
         for run in range(0, len(sources), _RUN):
             total = filled(panels, 0.0)
             for s in range(unsigned(run), unsigned(min(run + _RUN, len(sources)))):
-                kernel = _against_panel(
-                    values, columns, starts, norms, degree, coef0, sources[s], panels, p, panel_norms
-                )
+                kernel = _against_panel(values, columns, starts, offsets, degree, sources[s], panels, p, panel_offsets)
                 total = total + kernel * weights[s]
             store(sums, p * width, load(sums, p * width) + total)
 
 
 @compiled(f"void({_SOURCES}, real[:, :, ::1], real[::1], real[:, ::1])")
 def panel_block(
-    values: Any, columns: Any, starts: Any, norms: Any, degree: int, coef0: float, sources: Any, panels: Any,
-    target_norms: Any, block: Any,
+    values: Any, columns: Any, starts: Any, offsets: Any, degree: int, sources: Any, panels: Any,
+    target_offsets: Any, block: Any,
 ) -> None:  # fmt: skip
     """block[s, t] = K(sources[s], t)."""
     width = lane_count(panels)
     for run in range(0, len(sources), 16):  # Few rows at a time, so that the writes stay in the cache.
         for p in range(len(panels)):
-            panel_norms = load(target_norms, p * width)
+            panel_offsets = load(target_offsets, p * width)
             for s in range(run, min(run + 16, len(sources))):
-                kernel = _against_panel(
-                    values, columns, starts, norms, degree, coef0, sources[s], panels, p, panel_norms
-                )
+                kernel = _against_panel(values, columns, starts, offsets, degree, sources[s], panels, p, panel_offsets)
                 store(block, s * block.shape[1] + p * width, kernel)
 
 
@@ -107,10 +104,10 @@ def sparse_products(
                 products[s, unsigned(target_rows[match])] += value * target_values[match]
 
 
-@compiled("void(real[:, ::1], real[::1], real[::1], int64, float64)")
-def products_to_kernel(block: Any, norms: Any, target_norms: Any, degree: int, coef0: float) -> None:
+@compiled("void(real[:, ::1], real[::1], real[::1], int64)")
+def products_to_kernel(block: Any, offsets: Any, target_offsets: Any, degree: int) -> None:
     n_rows, n_columns = block.shape
     for s in range(n_rows):
         for t in range(0, n_columns, lane_count(block)):
             at = s * n_columns + t
-            store(block, at, _from_products(load(block, at), norms[s], load(target_norms, t), degree, coef0))
+            store(block, at, _from_products(load(block, at), offsets[s], load(target_offsets, t), degree))

@@ -11,7 +11,8 @@ from softmargin.svm.kernels import Kernel
 from softmargin.svm.solvers.decomposition import active_set
 from softmargin.svm.solvers.decomposition.crew import Crew
 from softmargin.svm.solvers.decomposition.dual import Dual
-from softmargin.svm.solvers.decomposition.kernel_matrix import compact, kernel_matrix
+from softmargin.svm.solvers.decomposition.features import Features
+from softmargin.svm.solvers.decomposition.kernel_matrix import kernel_matrix
 from softmargin.svm.solvers.decomposition.progress import Progress
 from softmargin.svm.solvers.decomposition.working_sets import Ascent
 
@@ -21,6 +22,8 @@ _ROUND_REDUCTION = 1e-5  # What SMO can gain on float32 kernel values before the
 _NEAR = 0.02  # A row further than this from the margin needs no exact residual.
 _ROUNDING_LEVEL = 1e-9  # Below this violation, a round that gains nothing has met the rounding of the residuals.
 _PATIENCE = 8  # Rounds that may gain nothing above it.
+_NEIGHBOURS = 256  # Rows at a bound that a Newton block takes besides the free ones, at the least.
+_PARTIAL_BLOCK = 1024
 _SMALL_WORK = 2e7  # Cycles.
 
 
@@ -39,15 +42,17 @@ def solve(
     *,
     tolerance: float = FULL_ACCURACY,
     start: Floats | None = None,
+    shift: Floats | None = None,
 ) -> DualSolution:
     """Maximise the dual until no pair of rows violates the KKT conditions by more than `tolerance` margins.
 
-    Costs are positive, and infinite for a hard margin. `start` is a guess at α, and need not be feasible. Where
-    rounding or an unbounded dual stops progress, the result is the point reached: only a certificate can judge it.
-    The solver runs its own threads, so BLAS should be held to one.
+    Costs are positive, and infinite for a hard margin. `start` is a guess at α, and need not be feasible. `shift` is
+    still to be subtracted from every point, which would make sparse ones dense. Where rounding or an unbounded dual
+    stops progress, the result is the point reached: only a certificate can judge it. The solver runs its own threads,
+    so BLAS should be held to one.
     """
     with Crew(budget) as crew, np.errstate(all="ignore"):
-        rounds = _Rounds(compact(points), labels, costs, kernel, crew, tolerance)
+        rounds = _Rounds(Features.of(points, kernel, shift), labels, costs, crew, tolerance)
         if start is not None:
             rounds.start_from(start)
         rounds.run()
@@ -60,10 +65,10 @@ def warm_up() -> None:
 
 
 class _Rounds:
-    def __init__(self, points: Points, labels: Floats, costs: Floats, kernel: Kernel, crew: Crew, tolerance: float):
+    def __init__(self, features: Features, labels: Floats, costs: Floats, crew: Crew, tolerance: float) -> None:
         self.labels, self.tolerance, self.budget = labels.astype(float), tolerance, crew.budget
-        self.exact = kernel_matrix(points, kernel, crew, np.float64)
-        self.rough = kernel_matrix(points, kernel, crew, np.float32) if self.exact.suits_float32() else self.exact
+        self.exact = kernel_matrix(features, crew, np.float64)
+        self.rough = kernel_matrix(features, crew, np.float32) if features.suits_float32() else self.exact
         bounds, n_rows = self.labels * costs, len(labels)
         lower, upper = np.minimum(bounds, 0.0), np.maximum(bounds, 0.0)
         self.dual = Dual(np.arange(n_rows), np.zeros(n_rows), lower, upper, self.labels.copy())
@@ -72,7 +77,10 @@ class _Rounds:
         # Each method gets about the work of an easy problem at a time, and then the other has its turn.
         self.allowance = _SMALL_WORK + 4 * n_rows**2 * self.rough.cycles_per_value
         self.iterations, self.smo_cycles, self.newton_cycles = 0, 0.0, 0.0
-        self.smo_is_slow = False
+        self.smo_rate = self.newton_rate = 0.0  # What each method's last round gained for a cycle.
+        self.slow_rounds = 0  # Successive rounds of SMO that ran out of allowance.
+        self.stale = False  # Whether Newton's method has moved far since the residuals were made afresh.
+        self.diagonal = features.diagonal
         self.drift = 0.0  # The largest error found in a residual.
 
     def start_from(self, alpha: Floats) -> None:
@@ -86,7 +94,6 @@ class _Rounds:
             self._refresh_near_rows()
 
     def run(self) -> None:
-        diagonal = self.exact.diagonal()
         best_violation, best_objective, idle = math.inf, 0.0, 0
         while (violation := self.dual.violation()) > self.tolerance:
             objective = self._objective()
@@ -96,23 +103,30 @@ class _Rounds:
                 idle += 1
             if idle > (_PATIENCE if violation > _ROUNDING_LEVEL else 0):
                 return
-            if not np.abs(self.dual.beta) @ diagonal * np.finfo(float).eps < 1:  # No digit of a score is left.
+            if not np.abs(self.dual.beta) @ self.diagonal * np.finfo(float).eps < 1:  # No digit of a score is left.
                 return
-            if not self._newton_is_due(violation, idle):
+            if not (size := self._newton_block(violation, idle)):
                 self._smo_round(violation)
-            elif self._newton_round():
+            elif self._newton_round(size):
                 return
 
-    def _newton_is_due(self, violation: float, idle: int) -> bool:
-        """Newton's method costs the cube of the free rows, so it waits until SMO has spent as much."""
+    def _newton_block(self, violation: float, idle: int) -> int:
+        """How many rows Newton's method should take now, or 0 if it is the turn of SMO."""
         n_free = int(np.count_nonzero(self.dual.free()))
-        if n_free >= active_set.largest_block(self.budget):
-            return False
+        fitting = min(active_set.largest_block(self.budget), len(self.labels))
+        whole = min(n_free + max(_NEIGHBOURS, n_free // 4), fitting)
         if idle:
-            return idle % 2 == 1
+            return whole if idle % 2 else 0
+        # It costs up to the cube of the free rows, so it takes them all only once SMO has spent as much.
         credit = self.smo_cycles + _SMALL_WORK
-        affordable = active_set.estimated_cycles(n_free, self.exact) <= credit and self.newton_cycles <= 3 * credit
-        return affordable and (violation <= 2 * _SETTLED or self.smo_is_slow or self.newton_cycles > 0)
+        affordable = n_free <= whole and active_set.starting_cycles(whole, n_free, self.exact) <= credit
+        gaining = self.newton_rate > self.smo_rate
+        if affordable and (violation <= 2 * _SETTLED or self.slow_rounds or self.newton_cycles):
+            return whole if gaining or self.newton_cycles <= 3 * credit else 0
+        # SMO creeps on a kernel matrix of low rank, where exact steps on a part of the rows go much further.
+        if self.slow_rounds > 1 and (gaining or self.newton_cycles <= credit / 4):
+            return min(_PARTIAL_BLOCK, fitting)
+        return 0
 
     def _smo_round(self, violation: float) -> None:
         dual, before, objective = self.dual, self.dual.copy(), self._objective()
@@ -121,29 +135,35 @@ class _Rounds:
         ascent.run(dual)
         self.iterations += ascent.steps
         self.smo_cycles += ascent.cycles
-        self.smo_is_slow = ascent.cycles >= self.allowance
-        if self.hard_margin and self.smo_is_slow:
+        self.slow_rounds = self.slow_rounds + 1 if ascent.cycles >= self.allowance else 0
+        if self.hard_margin and self.slow_rounds:
             self._stretch()
         self._refresh_near_rows()
-        if not self.drift < _NEAR or (not self.smo_is_slow and dual.violation() > violation / 2):
+        if not self.drift < _NEAR or (not self.slow_rounds and dual.violation() > violation / 2):
             self.rough = self.exact
         self._undo_if_worse(before, objective)
+        self.smo_rate = (self._objective() - objective) / (1 + ascent.cycles)
 
-    def _newton_round(self) -> bool:
+    def _newton_round(self, size: int) -> bool:
         """Returns whether it ended at the optimum, as nearly as rounding allows."""
         dual, before, objective = self.dual, self.dual.copy(), self._objective()
-        finish = active_set.finish(dual, self.exact, self.tolerance, self.allowance)
+        finish = active_set.finish(dual, self.exact, size, self.tolerance, self.allowance)
         self.iterations += finish.pivots
-        self.newton_cycles += finish.cycles
         sources, changes = dual.moves_since(before.beta)
         shift = self.exact.product_onto(dual.rows)(sources, changes)
         dual.residual -= shift
         # A short step adds no rounding to speak of, and brings no row with a rough residual to the margin.
-        short = bool(np.ptp(shift) < _NEAR / 2 and np.abs(changes).sum() <= np.abs(dual.beta).sum())
-        if not short:
+        self.stale |= not (np.ptp(shift) < _NEAR / 2 and np.abs(changes).sum() <= np.abs(dual.beta).sum())
+        solved = dual.violation() <= max(4 * finish.floor, self.tolerance)
+        if solved and self.stale:
             self._refresh_near_rows()
+            solved = False
         self.progress.report(dual)
-        return not self._undo_if_worse(before, objective) and short and dual.violation() <= 4 * finish.floor
+        undone = self._undo_if_worse(before, objective)
+        cycles = finish.cycles + len(sources) * len(shift) * self.exact.cycles_per_value
+        self.newton_cycles += cycles
+        self.newton_rate = (self._objective() - objective) / cycles
+        return solved and not undone
 
     def _stretch(self) -> None:
         """Go to the best multiple of β. On a dual with no bound, or a very narrow margin, SMO only creeps there."""
@@ -158,6 +178,7 @@ class _Rounds:
         """Make from scratch the residuals of rows near the margin, and further out if their errors prove large."""
         dual = self.dual
         dual.rebalance()
+        self.stale = False
         distance = -dual.pull(dual.intercept()) - max(dual.violation(), 0.0)
         near = ~(distance > max(_NEAR, distance.min()))
         self._refresh(np.flatnonzero(near))
