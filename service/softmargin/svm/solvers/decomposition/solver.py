@@ -23,6 +23,7 @@ _NEAR = 0.02  # A row further than this from the margin needs no exact residual.
 _ROUNDING_LEVEL = 1e-9  # Below this violation, a round that gains nothing has met the rounding of the residuals.
 _PATIENCE = 8  # Rounds that may gain nothing above it.
 _NEIGHBOURS = 256  # Rows at a bound that a Newton block takes besides the free ones, at the least.
+_MOST_NEIGHBOURS = 4096
 _PARTIAL_BLOCK = 1024
 _SMALL_WORK = 2e7  # Cycles.
 
@@ -31,6 +32,7 @@ class DualSolution(NamedTuple):
     alpha: Floats
     b: float
     iterations: int
+    violation: float  # As the solver last saw it.
 
 
 def solve(
@@ -56,7 +58,8 @@ def solve(
         if start is not None:
             rounds.start_from(start)
         rounds.run()
-        return DualSolution(np.abs(rounds.dual.beta), rounds.dual.intercept(), rounds.iterations)
+        dual = rounds.dual
+        return DualSolution(np.abs(dual.beta), dual.intercept(), rounds.iterations, dual.violation())
 
 
 def warm_up() -> None:
@@ -80,6 +83,7 @@ class _Rounds:
         self.smo_rate = self.newton_rate = 0.0  # What each method's last round gained for a cycle.
         self.slow_rounds = 0  # Successive rounds of SMO that ran out of allowance.
         self.stale = False  # Whether Newton's method has moved far since the residuals were made afresh.
+        self.neighbours = _NEIGHBOURS
         self.diagonal = features.diagonal
         self.drift = 0.0  # The largest error found in a residual.
 
@@ -114,7 +118,7 @@ class _Rounds:
         """How many rows Newton's method should take now, or 0 if it is the turn of SMO."""
         n_free = int(np.count_nonzero(self.dual.free()))
         fitting = min(active_set.largest_block(self.budget), len(self.labels))
-        whole = min(n_free + max(_NEIGHBOURS, n_free // 4), fitting)
+        whole = min(n_free + max(self.neighbours, n_free // 4), fitting)
         if idle:
             return whole if idle % 2 else 0
         # It costs up to the cube of the free rows, so it takes them all only once SMO has spent as much.
@@ -124,7 +128,7 @@ class _Rounds:
         if affordable and (violation <= 2 * _SETTLED or self.slow_rounds or self.newton_cycles):
             return whole if gaining or self.newton_cycles <= 3 * credit else 0
         # SMO creeps on a kernel matrix of low rank, where exact steps on a part of the rows go much further.
-        if self.slow_rounds > 1 and (gaining or self.newton_cycles <= credit / 4):
+        if self.slow_rounds > 1 and violation > _SETTLED and (gaining or self.newton_cycles <= credit / 4):
             return min(_PARTIAL_BLOCK, fitting)
         return 0
 
@@ -155,6 +159,8 @@ class _Rounds:
         # A short step adds no rounding to speak of, and brings no row with a rough residual to the margin.
         self.stale |= not (np.ptp(shift) < _NEAR / 2 and np.abs(changes).sum() <= np.abs(dual.beta).sum())
         solved = dual.violation() <= max(4 * finish.floor, self.tolerance)
+        if finish.floor and dual.violation() > _SETTLED and self.neighbours < _MOST_NEIGHBOURS:
+            self.neighbours *= 2  # The block was solved, and the rows left out of it were the trouble.
         if solved and self.stale:
             self._refresh_near_rows()
             solved = False
