@@ -15,7 +15,7 @@ Indices: TypeAlias = NDArray[np.intp]
 Points: TypeAlias = "Floats | csr_array"
 NamedArrays: TypeAlias = dict[str, NDArray[Any]]
 
-_NARROW = 32  # Features.
+_NARROW, _TINY = 32, 10_000  # Features, and entries.
 
 
 def is_sparse(points: Points) -> bool:
@@ -27,14 +27,10 @@ def to_dense(points: Points) -> Floats:
     return dense
 
 
-def dense_if_fuller(points: Points, share: float) -> Points:
-    """Dense if the points are narrow or fill this share of their entries, which bounds what the copy costs."""
-    return to_dense(points) if is_full(points, share) else points
-
-
 def is_full(points: Points, share: float) -> bool:
+    """Whether the points are few, narrow or fill this share of their entries, so that a dense copy is cheap."""
     n_rows, n_features = points.shape
-    return bool(n_features <= _NARROW or points.size >= share * n_rows * n_features)
+    return bool(n_features <= _NARROW or n_rows * n_features <= _TINY or points.size >= share * n_rows * n_features)
 
 
 def to_sparse(points: Points) -> "csr_array":

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from softmargin.svm.arrays import Floats, combine, norm
+from softmargin.svm.duplicates import locate
 from softmargin.svm.model import KernelModel, LinearModel, Model, Scores
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.report import Margins, hinge
@@ -80,7 +81,7 @@ def _linear_weights(data: Prepared, model: LinearModel, beta: Floats, donor: int
     rounding = 2 * ROUNDING * size + UNIT * np.abs(beta).sum() * np.abs(origin) * (size > 0)
     mismatch = norm(np.maximum(0, np.abs(w - combined) - rounding))
     feasible = combined - combine(data.features[[donor]], np.array([excess]))[0]
-    return _Weights(w @ w, feasible @ feasible, mismatch and mismatch / np.float64(norm(w)))
+    return _Weights(float(w @ w), float(feasible @ feasible), mismatch and mismatch / np.float64(norm(w)))
 
 
 def _kernel_weights(
@@ -88,12 +89,8 @@ def _kernel_weights(
 ) -> _Weights:
     """w is the expansion itself, so its coefficients must be those of α. The terms are then Kβ."""
     expected, rounding = data.per_point(beta), ROUNDING * data.per_point(np.abs(beta))
-    served = np.zeros_like(expected)
-    support = np.flatnonzero(np.abs(expected) > rounding)
-    if len(support) != np.count_nonzero(model.coefficients):
-        support = np.flatnonzero(expected)
-    if len(support) == np.count_nonzero(model.coefficients):
-        served[support] = model.coefficients[model.coefficients != 0]
+    places = locate(model.support_vectors, data.points)
+    served = np.nan if places is None else np.bincount(places, model.coefficients, len(expected))
     matches = np.all(np.abs(served - expected) <= rounding)
     squared_norm = max(0.0, float(beta @ terms))
     feasible = squared_norm - 2 * excess * terms[donor] + excess * (excess * data.diagonal[donor])

@@ -25,8 +25,11 @@ class Columns(NamedTuple):
         unit = np.ldexp(0.5, np.frexp(np.minimum(high - low, np.finfo(float).max))[1])
         origin = np.where((low > 0) | (high < 0), low, 0.0)
         rough = Scaler(origin, unit)
-        mean = sum(shares[rows] @ rough.apply(block) for rows, block in row_blocks(points))
-        variance = sum(_spread(rough.apply(block), shares[rows], mean) for rows, block in row_blocks(points))
+        mean, variance = np.zeros((2, len(low)))
+        for rows, block in row_blocks(points):
+            mean += shares[rows] @ rough.apply(block)
+        for rows, block in row_blocks(points):
+            variance += _spread(rough.apply(block), shares[rows], mean)
         return cls(low, high, origin + unit * mean, unit * np.sqrt(variance))
 
     def scaler(self, scaling: Scaling) -> Scaler | None:

@@ -1,23 +1,22 @@
 """Compiled forms of the two passes that NumPy makes slow on large problems. Only training imports them."""
 
-import math
 from typing import Any
 
 import numpy as np
+from scipy.sparse import hstack
 
 from softmargin.svm.arrays import Floats, Points, to_dense, to_sparse
-from softmargin.svm.expansions import RadialExpansion
+from softmargin.svm.expansions import LOG2_E, RadialExpansion, augment
 from softmargin.svm.model import KernelModel
 from softmargin.svm.solvers.decomposition.compiling import compiled, unsigned
 from softmargin.svm.solvers.decomposition.lanes import LANE_BYTES, exp2, filled, lane_count, load, store
 
 _WIDTH = LANE_BYTES // 8
 _RUN = 128  # Terms that are summed on their own, which keeps the rounding of a long sum small.
-_LOG2_E = math.log2(math.e)
 _CSR = "float64[::1], int64[::1], int64[::1]"
 
 
-def _csr_arrays(points: Points) -> tuple[np.ndarray, ...]:
+def _csr_arrays(points: Points) -> tuple[Any, Any, Any]:
     matrix = to_sparse(points)
     return matrix.data, matrix.indices.astype(np.int64, copy=False), matrix.indptr.astype(np.int64, copy=False)
 
@@ -29,12 +28,16 @@ class CompiledRadialExpansion(RadialExpansion):
 
     def __init__(self, model: KernelModel) -> None:
         super().__init__(model.kernel, model.support_vectors, model.coefficients, model.scaler)
-        self.entries = _csr_arrays(self.augmented)
+        factor = self.vectors
+        if self.sparse:
+            factor = hstack([factor, augment(np.empty((len(self.norms), 0)), LOG2_E, -self.norms)], format="csr")
+        self.entries = _csr_arrays(factor)
 
-    def _totals(self, rows: Points) -> Floats:
+    def _totals(self, placed: Points, norms: Floats) -> Floats:
+        rows = augment(to_dense(placed), -norms, 1.0)
         n_rows, n_features = rows.shape
         padded = np.zeros((n_rows + -n_rows % _WIDTH, n_features))
-        padded[:n_rows] = to_dense(rows)
+        padded[:n_rows] = rows
         panels = np.ascontiguousarray(padded.reshape(-1, _WIDTH, n_features).transpose(0, 2, 1))
         totals = np.zeros((3, len(padded)))
         _add_radial_totals(*self.entries, self.weights, panels, totals)
@@ -43,7 +46,7 @@ class CompiledRadialExpansion(RadialExpansion):
 
 @compiled(f"void({_CSR}, float64[:, ::1], float64[:, :, ::1], float64[:, ::1])")
 def _add_radial_totals(values: Any, columns: Any, starts: Any, weights: Any, panels: Any, totals: Any) -> None:
-    """totals[k, row] += Σᵢ weights[i, k]·exp(row·vectorᵢ). `panels[p, j]` is feature j of one `load` of rows."""
+    """totals[k, row] += Σᵢ weights[i, k]·2^(row·vectorᵢ). `panels[p, j]` is feature j of one `load` of rows."""
     n_panels, n_features, _ = panels.shape
     width = lane_count(panels)
     for p in range(n_panels):
@@ -53,7 +56,7 @@ def _add_radial_totals(values: Any, columns: Any, starts: Any, weights: Any, pan
                 exponent = filled(panels, 0.0)
                 for entry in range(unsigned(starts[i]), unsigned(starts[i + unsigned(1)])):
                     exponent = exponent + load(panels, (p * n_features + columns[entry]) * width) * values[entry]
-                kernel = exp2(exponent * _LOG2_E)
+                kernel = exp2(exponent)
                 first = first + kernel * weights[i, 0]
                 second = second + kernel * weights[i, 1]
                 third = third + kernel * weights[i, 2]

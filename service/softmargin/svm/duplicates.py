@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from softmargin.svm.arrays import Floats, Indices, Points, blocks, row_blocks
+from softmargin.svm.arrays import Floats, Indices, Points, blocks, is_sparse, row_blocks, to_dense, to_sparse
 
 # Up to this many rows are always put in the order of their hashes, so that the posted order has no effect at all.
 _CANONICAL_ROWS = 1000
@@ -26,14 +26,24 @@ def distinct_rows(points: Points) -> tuple[Points, Indices]:
     return points[order[is_new]], places
 
 
+def locate(rows: Points, points: Points) -> Indices | None:
+    """The place of each row among the distinct points, or None if one is not there."""
+    hashes = _hashes(points)
+    order = np.argsort(hashes)
+    places = order[np.minimum(np.searchsorted(hashes[order], _hashes(rows)), len(order) - 1)]
+    found = to_sparse(points[places]) if is_sparse(rows) else to_dense(points[places])
+    return None if (found != rows).sum() else places
+
+
 def _hashes(points: Points) -> NDArray[np.uint64]:
-    salts = np.random.PCG64(0).random_raw(points.shape[1]) | np.uint64(1)
+    salts = np.array(np.random.PCG64(0).random_raw(points.shape[1]) | 1, dtype=np.uint64)
     if not isinstance(points, np.ndarray):
         running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_mix(points.data, salts[points.indices]))])
-        return np.diff(running[points.indptr])
+        sums: NDArray[np.uint64] = np.diff(running[points.indptr])
+        return sums
     hashes = np.empty(len(points), dtype=np.uint64)
     for rows, block in row_blocks(points):
-        hashes[rows] = np.einsum("ij->i", _mix(block, salts))
+        hashes[rows] = _mix(block, salts) @ np.ones_like(salts)
     return hashes
 
 

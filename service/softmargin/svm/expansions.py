@@ -14,7 +14,8 @@ from softmargin.svm.scaling import Scaler, centring, polynomial_coordinates
 _TILE = 1 << 15  # Kernel values in a tile: 256 KiB.
 _SPARSE_TILE = 1 << 18  # A sparse product costs more to start.
 _DENSE_BLOCK = 1 << 21  # The most entries of the rows that are copied at once.
-_UNDERFLOW = -746.0  # exp of anything less is 0.
+_UNDERFLOW = -1076.0  # 2 to the power of anything less is 0.
+LOG2_E = math.log2(math.e)
 _FAR = 1e100  # A coordinate is cut off here, where every kernel value is 0 already, so that its square is finite.
 
 
@@ -53,12 +54,26 @@ class Expansion(ABC):
 
 def _products(rows: Points, support: Points, tile: slice) -> Floats:
     """x·xᵢ for each row and each support vector of the tile."""
+    if isinstance(support, np.ndarray):
+        products: Floats = rows @ support[tile].T
+        return products
+    # SciPy copies a slice, and converts the right-hand factor, so the support vectors stand whole and on the left.
     whole = tile.start == 0 and tile.stop >= support.shape[0]
-    return np.ascontiguousarray(to_dense(rows @ (support if whole else support[tile]).T))
+    return to_dense((support if whole else support[tile]) @ rows.T).T
+
+
+def augment(points: Floats, first: Floats | float, second: Floats | float) -> Floats:
+    """The points with two more columns."""
+    wider = np.empty((points.shape[0], points.shape[1] + 2))
+    wider[:, :-2], wider[:, -2], wider[:, -1] = points, first, second
+    return wider
 
 
 class RadialExpansion(Expansion):
-    """The exponent −γ‖x − z‖² is one product, of [x, −γ‖x‖², 1] and [2γz, 1, −γ‖z‖²], in centred coordinates."""
+    """The exponent −γ‖x − z‖² is one product, of [x, −γ‖x‖², 1] and [2γz, 1, −γ‖z‖²], in centred coordinates.
+
+    It is taken to base 2, whose exponential is the faster.
+    """
 
     def __init__(self, kernel: Kernel, support: Points, coefficients: Floats, scaler: Scaler | None) -> None:
         super().__init__(support, coefficients)
@@ -67,7 +82,9 @@ class RadialExpansion(Expansion):
         self.coordinates = Scaler(centred.offset, centred.scale / math.sqrt(kernel.gamma))
         self.half_offset = np.minimum(np.abs(centred.offset / self.coordinates.scale), _FAR) / 2
         placed, norms, self.support_error = self._place(support)
-        self.augmented = self._append(2 * placed, 1.0, -norms)
+        self.vectors, self.norms = 2 * LOG2_E * placed, LOG2_E * norms
+        if not self.sparse:
+            self.vectors = augment(self.vectors, LOG2_E, -self.norms)
         sizes = np.abs(coefficients)
         self.weights = np.column_stack([coefficients, ROUNDING * sizes, ROUNDING * sizes * (1 + self.support_error)])
         # Far from the centre the product cancels, and the distances that matter are taken again by subtraction.
@@ -81,38 +98,32 @@ class RadialExpansion(Expansion):
         norms = squared_norms(placed)
         return placed, norms, norms + abs(placed) @ self.half_offset
 
-    def _append(self, points: Points, first: Floats | float, second: Floats | float) -> Points:
-        n_rows, n_features = points.shape
-        columns = np.empty((n_rows, 2 if self.sparse else n_features + 2))
-        columns[:, -2], columns[:, -1] = first, second
-        if self.sparse:
-            from scipy.sparse import hstack
-
-            return hstack([points, to_sparse(columns)], format="csr")
-        columns[:, :-2] = points
-        return columns
-
     def _sums(self, points: Points) -> tuple[Floats, Floats]:
         placed, norms, row_error = self._place(points)
-        rows = self._append(placed, -norms, 1.0)
-        totals = self._totals_by_subtraction(points, rows, row_error) if self.subtracts else self._totals(rows)
+        if self.subtracts:
+            totals = np.zeros((len(norms), 3))
+            for tile, exponents in self._exponents(placed, norms):
+                doubt = 8 * dot_rounding(points.shape[1]) * (row_error[:, None] + self.support_error[tile])
+                self._add_near_pairs(totals, points, tile, np.nonzero(exponents + doubt > _UNDERFLOW))
+        else:
+            totals = self._totals(placed, norms)
         return totals[:, 0], totals[:, 1] * row_error + totals[:, 2]
 
-    def _totals(self, rows: Points) -> Floats:
+    def _totals(self, placed: Points, norms: Floats) -> Floats:
         """Each row's kernel values times the three columns of weights."""
-        totals = np.zeros((rows.shape[0], 3))
-        for tile in self._tiles(len(totals)):
-            exponents = _products(rows, self.augmented, tile)
-            totals += np.exp(exponents, out=exponents) @ self.weights[tile]
+        totals = np.zeros((len(norms), 3))
+        for tile, exponents in self._exponents(placed, norms):
+            totals += np.exp2(exponents, out=exponents) @ self.weights[tile]
         return totals
 
-    def _totals_by_subtraction(self, points: Points, rows: Points, row_error: Floats) -> Floats:
-        totals = np.zeros((rows.shape[0], 3))
-        for tile in self._tiles(len(totals)):
-            doubt = 4 * dot_rounding(rows.shape[1]) * (row_error[:, None] + self.support_error[tile])
-            near = np.nonzero(_products(rows, self.augmented, tile) + doubt > _UNDERFLOW)
-            self._add_near_pairs(totals, points, tile, near)
-        return totals
+    def _exponents(self, placed: Points, norms: Floats) -> Iterator[tuple[slice, Floats]]:
+        rows = placed if self.sparse else augment(placed, -norms, 1.0)
+        for tile in self._tiles(len(norms)):
+            exponents = _products(rows, self.vectors, tile)
+            if self.sparse:  # Two full columns would make a sparse product many times slower.
+                exponents -= self.norms[tile]
+                exponents -= LOG2_E * norms[:, None]
+            yield tile, exponents
 
     def _add_near_pairs(self, totals: Floats, points: Points, tile: slice, pairs: tuple[np.ndarray, ...]) -> None:
         unscaled = Scaler(np.zeros(points.shape[1]), self.coordinates.scale)

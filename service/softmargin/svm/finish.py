@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Points, blocks, dense_if_fuller, norm
+from softmargin.svm.arrays import Floats, Points, blocks, is_full, norm, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import ExactSolution
 from softmargin.svm.model import KernelModel, LinearModel, Model, Scores
@@ -33,10 +33,17 @@ class Candidate:
     alpha_unique: bool | None = None
 
 
+def linear_model(prepared: Prepared, w: Floats) -> LinearModel:
+    """From w in the coordinates of the prepared features. b is left at 0."""
+    return LinearModel(0.0, norm(w), w if prepared.scaler is None else w / prepared.scaler.scale)
+
+
 def kernel_model(prepared: Prepared, coefficients: Floats) -> KernelModel:
-    """From Σαy at each distinct point. b and ‖w‖ are left at 0. There is always a support vector, if only a void one."""
+    """From Σαy at each distinct point. b and ‖w‖ are left at 0. There is always at least one support vector."""
     support = np.flatnonzero(coefficients) if coefficients.any() else np.arange(1)
-    vectors = dense_if_fuller(prepared.points[support], _FULL)
+    vectors = prepared.points[support]
+    if is_full(vectors, _FULL):
+        vectors = to_dense(vectors)
     return KernelModel(0.0, 0.0, prepared.kernel, vectors, coefficients[support], prepared.scaler)
 
 
@@ -71,49 +78,39 @@ def _scorer(model: Model, n_rows: int) -> Callable[[Points], tuple[Floats, Float
     return model.terms
 
 
-def finish(
-    prepared: Prepared, alpha: Floats, w: Floats | None, solver: str, iterations: int, budget: Budget
-) -> Candidate:
-    """`w` is in the coordinates of the prepared features, and None for a kernel."""
-    alpha, on_bounds = _settle(alpha, prepared.costs)
-    beta = alpha * prepared.labels
-    model: Model
-    if w is None:
-        model = kernel_model(prepared, prepared.per_point(beta))
-    else:
-        model = LinearModel(0.0, norm(w), w if prepared.scaler is None else w / prepared.scaler.scale)
-    terms = terms_of_rows(model, prepared, budget)
-    low, high = _flat_stretch(prepared, terms) if on_bounds else _common_intercept(prepared, alpha, terms)
-    w_norm = _feature_norm(beta, terms) if w is None else model.w_norm
-    model = replace(model, b=low / 2 + high / 2, w_norm=w_norm)
-    return Candidate(model, alpha, prepared.costs, (low, high), solver, iterations, terms)
+def finish(prepared: Prepared, model: Model, alpha: Floats, solver: str, iterations: int, budget: Budget) -> Candidate:
+    """Gives the model its b and, for a kernel, its ‖w‖."""
+    terms, costs = terms_of_rows(model, prepared, budget), prepared.costs
+    free, nearest = (alpha > 0) & (alpha < costs), np.where(alpha > costs / 2, costs, 0.0)
+    # Several b can be optimal only if every α is at a bound, but for the rounding of Σαy.
+    on_bounds = nearest.any() and np.all(np.abs(alpha - nearest) <= 4 * ROUNDING * alpha.sum())
+    low, high = _flat_stretch(prepared, terms) if on_bounds or not free.any() else (0.0, 0.0)
+    if free.any() and low < high:
+        if isinstance(model, KernelModel):
+            model = kernel_model(prepared, prepared.per_point(nearest * prepared.labels))
+        return finish(prepared, model, nearest, solver, iterations, budget)
+    if free.any():
+        low = high = _common_intercept(prepared.labels[free] - terms.values[free], terms.bounds[free])
+    if isinstance(model, KernelModel):
+        model = replace(model, w_norm=_feature_norm(prepared, alpha, terms))
+    return Candidate(replace(model, b=low / 2 + high / 2), alpha, costs, (low, high), solver, iterations, terms)
 
 
 def widened(prepared: Prepared, candidate: Candidate, factor: float, budget: Budget) -> Candidate:
     """The candidate with w and α multiplied by a factor just above 1."""
-    model, scale = candidate.model, 1 if prepared.scaler is None else prepared.scaler.scale
-    w = factor * model.w * scale if isinstance(model, LinearModel) else None
-    alpha = np.minimum(factor * candidate.alpha, prepared.costs)
-    return finish(prepared, alpha, w, candidate.solver, candidate.iterations, budget)
+    model = candidate.model
+    if isinstance(model, LinearModel):
+        model = replace(model, w=factor * model.w, w_norm=factor * model.w_norm)
+    elif isinstance(model, KernelModel):
+        model = replace(model, coefficients=factor * model.coefficients)
+    return finish(prepared, model, factor * candidate.alpha, candidate.solver, candidate.iterations, budget)
 
 
-def _settle(alpha: Floats, costs: Floats) -> tuple[Floats, bool]:
-    """If every α is at a bound but for the rounding of Σαy, put them there: only then can several b be optimal."""
-    nearest = np.where(alpha > costs / 2, costs, 0.0)
-    on_bounds = bool(np.all(np.abs(alpha - nearest) <= 4 * ROUNDING * alpha.sum()) and nearest.any())
-    return nearest if on_bounds else alpha, on_bounds
-
-
-def _common_intercept(prepared: Prepared, alpha: Floats, terms: Scores) -> tuple[float, float]:
-    """The b that brings all free rows nearest to the margin, each measured against its own rounding."""
-    free = (alpha > 0) & (alpha < prepared.costs)
-    if not free.any():
-        return _flat_stretch(prepared, terms)
-    offsets = prepared.labels[free] - terms.values[free]
-    slack = terms.bounds[free] + UNIT * np.abs(offsets)
+def _common_intercept(offsets: Floats, bounds: Floats) -> float:
+    """The b nearest to yᵢ − termᵢ of all free rows, each measured against its own rounding."""
+    slack = bounds + UNIT * np.abs(offsets)
     low, high = float((offsets - slack).max()), float((offsets + slack).min())
-    b = next((simple for simple in (0.0, 1.0, -1.0) if low <= simple <= high), low / 2 + high / 2)
-    return b, b
+    return next((simple for simple in (0.0, 1.0, -1.0) if low <= simple <= high), low / 2 + high / 2)
 
 
 def _flat_stretch(prepared: Prepared, terms: Scores) -> tuple[float, float]:
@@ -129,9 +126,11 @@ def _flat_stretch(prepared: Prepared, terms: Scores) -> tuple[float, float]:
     return (low, high) if high - low > 4 * doubt else (low / 2 + high / 2,) * 2
 
 
-def _feature_norm(beta: Floats, terms: Scores) -> float:
+def _feature_norm(prepared: Prepared, alpha: Floats, terms: Scores) -> float:
     """‖w‖ = √(βᵀKβ), and 0 where every term is rounding."""
     if np.all(np.abs(terms.values) <= 16 * terms.bounds.max()):
         return 0.0
-    largest = np.abs(beta).max()
-    return float(np.sqrt(largest) * np.sqrt(max(0.0, (beta / largest) @ terms.values)))
+    coefficients, values = prepared.per_point(alpha * prepared.labels), np.empty(prepared.points.shape[0])
+    values[prepared.point_of_row] = terms.values
+    largest = np.abs(coefficients).max()
+    return float(np.sqrt(largest) * np.sqrt(max(0.0, (coefficients / largest) @ values)))

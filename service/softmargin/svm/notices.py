@@ -63,6 +63,8 @@ def _gamma_fault(prepared: Prepared) -> str | None:
     if np.ptp(values) <= _NEARLY * np.abs(values).max():
         return "constant, so all rows look alike. Set scaling, or raise gamma."
     values[np.arange(len(picked)), picked] = 0
-    if kernel.type == "rbf" and np.median(values.sum(axis=1)) * stride <= _NEARLY:
+    # What the other rows add up to beside the 1 on the diagonal. The more there are, the more is still next to nothing.
+    neighbours = np.median(values.sum(axis=1)) * stride
+    if kernel.type == "rbf" and neighbours <= _NEARLY * np.clip(n_points / 100, 1, 25):
         return "the identity, so the model only memorises its rows. Set scaling, or lower gamma."
     return None

@@ -55,6 +55,17 @@ class Prepared:
             norms = norms - 2 * (self.features @ self.shift) + self.shift @ self.shift
         return self.kernel.of_products(norms)
 
+    @cached_property
+    def boost(self) -> float:
+        """A power of two by which solvers multiply tiny costs, or their w would be lost beside b = ±1.
+
+        While no feasible α can take |w·x| past ½, the optimal α and w are proportional to the costs.
+        """
+        reach = 4 * np.bincount(self.labels > 0, self.costs).min() * self.diagonal.max()
+        if not 0 < reach < 2.0**-6:
+            return 1.0
+        return 2.0 ** max(0, math.floor(min(-math.log2(reach), 900 - math.log2(self.costs.max()), 1000)))
+
     def per_point(self, values: Floats) -> Floats:
         """Sums over the rows of each point."""
         return np.bincount(self.point_of_row, values).astype(float, copy=False)

@@ -8,9 +8,10 @@ import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from softmargin.svm.arrays import Floats, Points, to_dense
+from softmargin.svm.kernels import integer_power
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.solvers.active_set import Box, Numbers
-from softmargin.svm.solvers.rational_algebra import PRECISION, Allowance, height, multiplication_cost
+from softmargin.svm.solvers.rational_algebra import PRECISION, ZERO, Allowance, height, multiplication_cost
 
 # With more posted rows than this, the costs and γ are taken as float64 worked them out.
 MAX_POSTED_ROWS = 1000
@@ -71,7 +72,7 @@ class RationalProblem:
 
     def per_row(self, posted_values: Numbers) -> Numbers:
         """Sums over the copies of each row."""
-        sums = np.full(len(self.labels), fmpq())
+        sums = np.full(len(self.labels), ZERO)
         np.add.at(sums, self.prepared.row_of_posted, posted_values[self.prepared.posted])
         return sums
 
@@ -85,7 +86,7 @@ class RationalProblem:
 
     @cached_property
     def box(self) -> Box:
-        costs = np.full(len(self.labels), fmpq()) if self.costs is None else self.costs
+        costs = np.full(len(self.labels), ZERO) if self.costs is None else self.costs
         return Box.of_costs(self.labels, costs, np.isfinite(self.prepared.costs))
 
     @cached_property
@@ -122,7 +123,7 @@ class RationalProblem:
             return products
         upper = np.triu_indices(n_rows)
         if kernel.type == "poly":
-            values = (products[upper] * arb(self.gamma) + arb(decimal(kernel.coef0))) ** kernel.degree
+            values = integer_power(products[upper] * arb(self.gamma) + arb(decimal(kernel.coef0)), kernel.degree)
         else:
             norms = products.diagonal()
             exponents = (products[upper] * 2 - norms[upper[0]] - norms[upper[1]]) * arb(self.gamma)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -19,6 +20,7 @@ from softmargin.svm.solvers import active_set
 from softmargin.svm.solvers.active_set import Box, Numbers, Outcome
 from softmargin.svm.solvers.rational_algebra import (
     NEGLIGIBLE,
+    ZERO,
     Allowance,
     ExactAlgebra,
     GramAlgebra,
@@ -27,7 +29,7 @@ from softmargin.svm.solvers.rational_algebra import (
     height,
 )
 
-MAX_DIGITS = 1000
+_MAX_BITS = 1000 * math.log2(10)  # A thousand digits.
 _OPERATIONS = 1e9  # About a second.
 _MAX_PIVOTS = 1_000_000  # The allowance is what ends a long run.
 
@@ -36,19 +38,21 @@ def finish_exactly(prepared: Prepared, start: Outcome | None, budget: Budget) ->
     """For a linear or polynomial kernel. None if the allowance runs out."""
     problem = RationalProblem(prepared, Allowance(_OPERATIONS))
     try:
+        if start is not None and _hopelessly_long(problem, start.basis):
+            return None
         algebra = ExactAlgebra(
             problem.exact_kernel(problem.features, problem.features), problem.labels, problem.allowance
         )
         outcome = _pivot(problem, algebra, start, budget)
         if outcome.status == "unbounded":
             raise refusal(prepared, np.flatnonzero(outcome.beta != 0))
-        optimum = _Optimum.of(problem, algebra, outcome.beta, fmpq())
+        optimum = _Optimum.of(problem, algebra, outcome.beta, ZERO)
         if optimum is None:
             return None
-        candidate = optimum.rounded("exact", outcome.pivots)
         if (exact := optimum.exact_solution()) is None:
-            return candidate
-        return replace(candidate, exact=exact, alpha_unique=optimum.alpha_is_unique(algebra, outcome.basis, budget))
+            return optimum.rounded("high_precision", outcome.pivots)
+        unique = optimum.alpha_is_unique(algebra, outcome.basis, budget)
+        return replace(optimum.rounded("exact", outcome.pivots), exact=exact, alpha_unique=unique)
     except OutOfOperations:
         return None
 
@@ -60,13 +64,19 @@ def finish_precisely(prepared: Prepared, start: Outcome | None, budget: Budget) 
         algebra = RoundedAlgebra(problem.rounded_gram(), problem.labels, problem.allowance)
         outcome = _pivot(problem, algebra, start, budget)
         optimum = _Optimum.of(problem, algebra, outcome.beta, NEGLIGIBLE) if outcome.status == "optimal" else None
-        return optimum and optimum.rounded("high_precision", outcome.pivots)
+        return None if optimum is None else optimum.rounded("high_precision", outcome.pivots)
     except (OutOfOperations, ZeroDivisionError):
         return None
 
 
+def _hopelessly_long(problem: RationalProblem, basis: list[int]) -> bool:
+    """α is a ratio of determinants, which are about as long as all the diagonal entries together."""
+    point = problem.features[basis[:1]]
+    return len(basis) * height(problem.exact_kernel(point, point).flat) > 12 * _MAX_BITS
+
+
 def _pivot(problem: RationalProblem, algebra: GramAlgebra, start: Outcome | None, budget: Budget) -> Outcome:
-    box, zero = problem.box, np.full(len(problem.labels), fmpq())
+    box, zero = problem.box, np.full(len(problem.labels), ZERO)
     if start is not None and start.status != "unbounded" and np.isfinite(start.beta).all():
         # Off the basis each α goes to its nearer bound, so the optimum is a vertex and its fractions are short.
         beta = np.where(np.abs(start.beta) > problem.prepared.costs / 2, box.lower + box.upper, zero)
@@ -107,10 +117,10 @@ class _Optimum:
         """In the scaled coordinates."""
         support = np.flatnonzero(self.beta != 0)
         parts = self.problem.features[support] * self.beta[support, None]
-        return self._cleaned(parts.sum(axis=0, initial=fmpq()), abs(parts).sum(axis=0, initial=fmpq()))
+        return self._cleaned(parts.sum(axis=0, initial=ZERO), abs(parts).sum(axis=0, initial=ZERO))
 
-    def _cleaned(self, values: Numbers, sizes: Numbers | fmpq) -> Numbers:
-        return np.where(abs(values) > sizes * self.precision, values, fmpq())
+    def _cleaned(self, values: Numbers, sizes: Any) -> Numbers:
+        return np.where(abs(values) > sizes * self.precision, values, ZERO)
 
     def rounded(self, solver: str, pivots: int) -> Candidate:
         """Raises OverflowError if a number is beyond float64."""
@@ -122,14 +132,14 @@ class _Optimum:
             w = self.w
             if self.precision:  # The rounded kernel matrix is centred on the first row.
                 intercepts = intercepts - w @ problem.features[0]
-            w_norm = _root(w @ w)
+            w_norm = _root((w * w).sum())
             if prepared.scaler is not None:
                 w = w / decimals(prepared.scaler.scale)
                 intercepts = intercepts - w @ decimals(prepared.scaler.offset)
             model = LinearModel(0.0, w_norm, _floats(w))
         else:
             prepared = replace(prepared, kernel=replace(prepared.kernel, gamma=float(problem.gamma)))
-            coefficients = np.full(prepared.points.shape[0], fmpq())
+            coefficients = np.full(prepared.points.shape[0], ZERO)
             np.add.at(coefficients, prepared.point_of_row, self.beta)
             coefficients = self._cleaned(coefficients, abs(self.beta).max())
             squared_norm = self._cleaned(np.array([self.beta @ self.terms]), abs(self.beta).sum() * size)[0]
@@ -143,13 +153,13 @@ class _Optimum:
         """None if a number has too many digits."""
         problem, prepared = self.problem, self.problem.prepared
         posted, row, n_posted = prepared.posted, prepared.row_of_posted, len(prepared.problem.labels)
-        b, squared_norm = sum(self.b_interval) / 2, self.beta @ self.terms
+        b, squared_norm = (self.b_interval[0] + self.b_interval[1]) / 2, (self.beta * self.terms).sum()
         objective = abs(self.beta).sum() - squared_norm / 2  # The dual value, which the KKT conditions make the primal.
         weights = problem.sample_weights
-        alpha, scores = np.full((2, n_posted), fmpq())
+        alpha, scores = np.full((2, n_posted), ZERO)
         alpha[posted] = (abs(self.beta) / problem.per_row(weights))[row] * weights[posted]
         w = self.w if prepared.kernel.type == "linear" else None
-        if height([b, *self.b_interval, objective, *alpha, *([] if w is None else w)]) > MAX_DIGITS * math.log2(10):
+        if height([b, *self.b_interval, objective, *alpha, *([] if w is None else w)]) > _MAX_BITS:
             return None
         scores[posted] = self.terms[row] + b
         if len(weightless := np.flatnonzero(weights == 0)):
@@ -178,7 +188,7 @@ class _Optimum:
             return True
         # Free rows are independent, so any δ moves some row off its bound. The targets reward just that.
         targets = decimals(rises[rows].astype(float) - falls[rows])
-        zero = np.full(len(rows), fmpq())
+        zero = np.full(len(rows), ZERO)
         cone = Box(zero, zero, ~falls[rows], ~rises[rows])
         on_margin = ExactAlgebra(algebra.gram[np.ix_(rows, rows)], targets, problem.allowance)
         start = np.flatnonzero(np.isin(rows, basis)).tolist()

@@ -4,13 +4,13 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from softmargin.errors import NotSeparable
-from softmargin.svm.arrays import Floats, Indices, is_sparse
+from softmargin.svm.arrays import Floats, Indices, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.rational import RationalProblem, decimals
 from softmargin.svm.solvers import active_set
 from softmargin.svm.solvers.active_set import Box, Numbers
-from softmargin.svm.solvers.rational_algebra import Allowance, ExactAlgebra, OutOfOperations, height
+from softmargin.svm.solvers.rational_algebra import ZERO, Allowance, ExactAlgebra, OutOfOperations, height
 
 _OPERATIONS = 1e10
 _ROWS_NAMED = 20
@@ -32,8 +32,9 @@ def refuse_overlap(prepared: Prepared, ray: Floats, budget: Budget) -> None:
     try:
         if prepared.kernel.type == "linear":
             # Scaling changes nothing here, and the posted numbers are shorter.
-            problem.allowance.spend(2000 * points.size)
-            features = decimals(points[:, np.unique(points.indices)].toarray() if is_sparse(points) else points)
+            used = points[:, np.flatnonzero((points != 0).sum(axis=0))]
+            problem.allowance.spend(2000 * len(rows) * used.shape[1])
+            features = decimals(to_dense(used))
             weights = _affine_dependence(features, problem.allowance)
         else:
             features = problem.place(points)
@@ -56,7 +57,7 @@ def _affine_dependence(vectors: Numbers, allowance: Allowance) -> Numbers | None
 
 
 def _exact_ray(gram: Numbers, labels: Numbers, allowance: Allowance, budget: Budget) -> Numbers | None:
-    zero = np.full(len(labels), fmpq())
+    zero = np.full(len(labels), ZERO)
     box = Box.of_costs(labels, zero, np.zeros(len(labels), dtype=bool))
     outcome = active_set.solve(ExactAlgebra(gram, labels, allowance), box, zero, [0], 100 * len(labels), budget.tick)
     return outcome.beta if outcome.status == "unbounded" else None

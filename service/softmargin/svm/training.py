@@ -1,6 +1,7 @@
 """Training from end to end: prepare, solve, finish, certify."""
 
 import time
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ def train(problem: Problem, budget: Budget) -> Fit:
     controller, started = blas(), time.perf_counter()
     # The solvers spread their own work over the cores. Threads inside BLAS make small products far slower.
     with controller.limit(limits=1), np.errstate(all="ignore"):
+        budget = _with_rising_progress(budget)
         prepared = prepare(problem, budget)
         candidate, scores, verdict = _best(prepared, budget)
         assert verdict.status is not None
@@ -73,6 +75,20 @@ def warm_up() -> None:
         train(Problem(np.array([[0.0], [1.0], [3.0]]), np.array([-1.0, 1.0, 1.0]), kernel=kernel), Budget())
 
 
+def _with_rising_progress(budget: Budget) -> Budget:
+    """Each solver counts from 0 to 1. The caller sees a share that never falls and leaves room for the certificate."""
+    report, highest = budget.on_progress, 0.0
+    if report is None:
+        return budget
+
+    def on_progress(share: float) -> None:
+        nonlocal highest
+        highest = max(highest, 0.95 * float(share))
+        report(highest)
+
+    return replace(budget, on_progress=on_progress)
+
+
 def _best(prepared: Prepared, budget: Budget) -> _Judged:
     best = None
     try:
@@ -82,7 +98,7 @@ def _best(prepared: Prepared, budget: Budget) -> _Judged:
                 best = judged
             # No other solver can mend a model whose only fault is the rounding of its scores.
             at_its_limit = best.verdict.score_error > LIMITS["optimal"][1] / 10 and best.verdict.max_kkt_violation == 0
-            if best.verdict.status == "optimal" or (best.verdict.status and at_its_limit):
+            if best.verdict.status == "optimal" or at_its_limit:
                 break
     except OverflowError:
         raise InvalidRequest.at(
@@ -110,17 +126,12 @@ def _judge(prepared: Prepared, candidate: Candidate, budget: Budget) -> _Judged:
 def _judge_with_room(prepared: Prepared, candidate: Candidate, budget: Budget) -> _Judged:
     """A hard margin must hold as served, and under a large C a margin that is missed by rounding fills the gap."""
     judged = _judge(prepared, candidate, budget)
-    hard = prepared.problem.C is None
-    if (
-        (judged.verdict.status == "optimal" and not hard)
-        or candidate.exact
-        or (candidate.alpha >= candidate.costs).any()
-    ):
-        return judged
     missed = 1 - Margins.of(judged.scores, prepared.labels).values.min()
-    if not 0 < missed < LIMITS["approximate"][1]:
+    factor = 1 + 3 * missed
+    settled = candidate.exact or (judged.verdict.status == "optimal" and prepared.problem.C is not None)
+    if settled or not 0 < missed < LIMITS["approximate"][1] or (factor * candidate.alpha >= prepared.costs).any():
         return judged
-    wider = _judge(prepared, widened(prepared, candidate, 1 + 3 * missed, budget), budget)
+    wider = _judge(prepared, widened(prepared, candidate, factor, budget), budget)
     return wider if _rank(wider.verdict)[0] <= _rank(judged.verdict)[0] else judged
 
 

@@ -2,7 +2,7 @@
 
 In terms of β = αy it minimises ½βᵀKβ − t·β under Σβ = 0 and a box, where the targets t are the labels. The basis is a
 set of affinely independent rows that are held on the margin. Every other β stays where it is until its row violates
-the KKT conditions. Such a row joins the basis or, if it depends on the basis, moves along a line that leaves w as it is.
+the KKT conditions. Such a row joins the basis or, if it depends on the basis, moves along a line that keeps w.
 """
 
 from collections.abc import Callable

@@ -24,8 +24,11 @@ def row_space(points: Floats) -> tuple[Floats, Floats]:
     return q, np.ascontiguousarray(triangle.T[np.argsort(order)])
 
 
-def kernel_factor(prepared: Prepared, max_rank: int, budget: Budget) -> Floats | None:
-    """Pivoted Cholesky, which computes only the columns of K that it uses. None if the rank is above `max_rank`."""
+def kernel_factor(prepared: Prepared, work: float, budget: Budget) -> Floats | None:
+    """Pivoted Cholesky, which computes only the columns of K that it uses. None if rows × rank² is past `work`."""
+    n_rows = len(prepared.labels)
+    # The solver keeps a few arrays of the factor's size.
+    max_rank = int(min(n_rows, np.sqrt(work / n_rows), budget.kernel_memory / (48 * n_rows)))
     remaining = prepared.diagonal.copy()
     columns = np.empty((max_rank, len(remaining)))
     for rank in range(max_rank + 1):

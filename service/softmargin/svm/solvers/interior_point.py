@@ -38,12 +38,12 @@ def solve(points: Points, labels: Floats, costs: Floats, budget: Budget, toleran
     first_gap = float(costs.sum())
 
     iteration = 0
-    for iteration in range(_MAX_ITERATIONS):
+    while iteration < _MAX_ITERATIONS:
         system = _NewtonSystem(points, labels, plane, duals, slacks, budget)
         if system.factor is None:
             break
         gap = float(np.vdot(duals, slacks))
-        _, dual_step, slack_step = system.direction(-slacks)
+        _, dual_step, slack_step = system.predictor()
         # α·s → 0 makes the relative steps of α and s sum to −1. Whichever takes the larger part is the one to vanish.
         heading = dual_step < -0.5 * duals
         objective = plane[:-1] @ plane[:-1] / 2 + costs @ slacks[1]
@@ -55,13 +55,14 @@ def solve(points: Points, labels: Floats, costs: Floats, budget: Budget, toleran
         second_order = dual_step * slack_step
         predicted_gap = (1 - length) * gap + length**2 * second_order.sum()
         target = (predicted_gap / gap) ** 3 * gap / (2 * n_rows)
-        plane_step, dual_step, slack_step = system.direction((target - second_order) / duals - slacks)
+        plane_step, dual_step, slack_step = system.corrector((target - second_order) / duals)
         length = min(1.0, _TO_BOUNDARY * min(_longest_step(duals, dual_step), _longest_step(slacks, slack_step)))
         if not (length > 1e-10 and np.isfinite(plane_step).all()):
             break
         plane += length * plane_step
         duals += length * dual_step
         slacks += length * slack_step
+        iteration += 1
     return Iterate(np.minimum(duals[0], costs), plane[:-1], float(plane[-1]), heading[0], heading[1], iteration)
 
 
@@ -72,40 +73,51 @@ class _NewtonSystem:
         self, points: Points, labels: Floats, plane: Floats, duals: Floats, slacks: Floats, budget: Budget
     ) -> None:
         self.points, self.labels, self.plane, self.alpha = points, labels, plane, duals[0]
-        self.ratios = slacks / duals
+        self.slacks, self.ratios = slacks, slacks / duals
         self.weights = 1 / (self.ratios[0] + self.ratios[1])
-        self.shortfall = 1 + slacks[0] - slacks[1] - labels * (points @ plane[:-1] + plane[-1])
-        self.factor = _cholesky(_normal_matrix(points, self.weights, budget))
+        self.shortfall = np.empty(len(labels))  # 1 − y·f(x)
 
-    def direction(self, centring: Floats) -> tuple[Floats, Floats, Floats]:
-        """The steps of (w, b), (α, μ) and (s, ξ) for which Δs + (s/α)Δα and Δξ + (ξ/μ)Δμ equal `centring`."""
-        pull = self.shortfall + centring[0] - centring[1]
-        signed = self.labels * (self.alpha + self.weights * pull)
-        step, _ = dpotrs(self.factor, np.append(signed @ self.points - self.plane[:-1], signed.sum()))
+        # One pass over the points makes the matrix and the predictor's right side, while each block is in the cache.
+        matrix, self.first_sum = np.zeros((len(plane),) * 2), np.zeros(len(plane) - 1)
+        for rows, block in row_blocks(points, max(1 << 15, 512 * len(plane))):
+            budget.tick()
+            self.shortfall[rows] = 1 - labels[rows] * (block @ plane[:-1] + plane[-1])
+            self.first_sum += self._signed(self.shortfall[rows], rows) @ block
+            matrix[:-1, :-1] += _weighted_gram(block, self.weights[rows])
+            matrix[:-1, -1] += self.weights[rows] @ block
+        matrix[-1, :-1], matrix[-1, -1] = matrix[:-1, -1], self.weights.sum()
+        matrix.flat[: -1 : len(plane) + 1] += 1
+        self.factor = _cholesky(matrix)
+
+    def predictor(self) -> tuple[Floats, Floats, Floats]:
+        """The steps of (w, b), (α, μ) and (s, ξ) that aim straight at αs = μξ = 0."""
+        return self._steps(self.shortfall, self.first_sum, -self.slacks)
+
+    def corrector(self, aim: Floats) -> tuple[Floats, Floats, Floats]:
+        """The steps that aim at s = aim[0] and ξ = aim[1], were α and μ to stay."""
+        pull = self.shortfall + aim[0] - aim[1]
+        return self._steps(pull, self._signed(pull) @ self.points, aim - self.slacks)
+
+    def _signed(self, pull: Floats, rows: slice = slice(None)) -> Floats:
+        signed: Floats = self.labels[rows] * (self.alpha[rows] + self.weights[rows] * pull)
+        return signed
+
+    def _steps(self, pull: Floats, signed_sum: Floats, centring: Floats) -> tuple[Floats, Floats, Floats]:
+        step, _ = dpotrs(self.factor, np.append(signed_sum - self.plane[:-1], self._signed(pull).sum()))
         dual_step = np.empty_like(centring)
         np.multiply(self.weights, pull - self.labels * (self.points @ step[:-1] + step[-1]), out=dual_step[0])
         np.negative(dual_step[0], out=dual_step[1])
-        return step, dual_step, centring - self.ratios * dual_step
+        centring -= self.ratios * dual_step
+        return step, dual_step, centring
 
 
-def _normal_matrix(points: Points, weights: Floats, budget: Budget) -> Floats:
-    n_features = points.shape[1]
-    matrix = np.zeros((n_features + 1, n_features + 1))
+def _weighted_gram(points: Points, weights: Floats) -> Floats:
     if is_sparse(points):
         from softmargin.svm.compiled_passes import sparse_gram
 
-        matrix[:-1, :-1], matrix[:-1, -1] = sparse_gram(points, weights), weights @ points
-    else:
-        roots = np.sqrt(weights)
-        for rows, block in row_blocks(points, max(1 << 15, 512 * n_features)):
-            budget.tick()
-            scaled = block * roots[rows, None]
-            matrix[:-1, :-1] += scaled.T @ scaled
-            matrix[:-1, -1] += roots[rows] @ scaled
-    matrix[-1] = matrix[:, -1]
-    matrix[-1, -1] = weights.sum()
-    matrix.flat[: -1 : n_features + 2] += 1
-    return matrix
+        return sparse_gram(points, weights)
+    scaled: Floats = points * np.sqrt(weights)[:, None]
+    return scaled.T @ scaled
 
 
 def _cholesky(matrix: Floats) -> Floats | None:

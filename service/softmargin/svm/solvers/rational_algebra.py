@@ -8,6 +8,7 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from softmargin.svm.solvers.active_set import Numbers
 
+ZERO: Any = fmpq()
 PRECISION = 384  # Bits.
 NEGLIGIBLE = fmpq(1, 2**256)  # The share of its terms below which a rounded result counts as 0.
 
@@ -53,14 +54,14 @@ class GramAlgebra(ABC):
 
     def products(self, rows: list[int], beta: Numbers) -> Numbers:
         """(Kβ)ᵢ of the rows."""
-        support = np.flatnonzero(beta != 0)
+        support = np.flatnonzero(beta != 0).tolist()
         if len(support) == 0:
-            return np.full(len(rows), fmpq())
+            return np.full(len(rows), ZERO)
         return self._multiply(self.gram[np.ix_(rows, support)], beta[support])
 
     def newton_step(self, basis: list[int], beta: Numbers) -> Numbers:
         fixed = beta.copy()
-        fixed[basis] = fmpq()
+        fixed[basis] = ZERO
         right = self.targets[basis] - self.targets[basis[0]] - self.products(basis, fixed)
         step: Numbers = self._solve_bordered(basis, [*right, -fixed.sum()]) - beta[basis]
         return step
@@ -69,12 +70,12 @@ class GramAlgebra(ABC):
         rows = list(range(len(beta)))
         shortfalls = self.targets - self.products(rows, beta)
         residuals = self._without_noise(shortfalls - shortfalls[basis[0]], rows, beta)
-        residuals[basis] = fmpq()
+        residuals[basis] = ZERO
         return residuals
 
     def dependence(self, basis: list[int], row: int) -> Numbers | None:
         weights = self._solve_bordered(basis, [*self.gram[basis, row], 1])
-        line = np.full(len(self.targets), fmpq())
+        line = np.full(len(self.targets), ZERO)
         line[basis], line[row] = -weights, fmpq(1)
         # Kβ is equal on the whole basis, so this difference is the row's squared distance from its affine hull.
         at_basis, at_row = self.products([basis[0], row], line)
@@ -126,7 +127,7 @@ class RoundedAlgebra(GramAlgebra):
         return _rational((arb_mat(block.tolist()) * arb_mat(len(vector), 1, vector.tolist())).entries())
 
     def _without_noise(self, values: Numbers, rows: list[int], beta: Numbers) -> Numbers:
-        return np.where(abs(values) > NEGLIGIBLE * self.largest_entry * abs(beta).sum(), values, fmpq())
+        return np.where(abs(values) > NEGLIGIBLE * self.largest_entry * abs(beta).sum(), values, ZERO)
 
 
 def height(numbers: Any) -> int:
