@@ -1,0 +1,109 @@
+import io
+import subprocess
+import sys
+from decimal import Decimal, localcontext
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from softmargin.errors import InvalidRequest
+from softmargin.svm.compiled_passes import CompiledRadialExpansion
+from softmargin.svm.kernels import Kernel
+from softmargin.svm.model import KernelModel, LinearModel, model_from_arrays
+from softmargin.svm.scaling import Scaler
+from tests.svm.oracle import decimals
+
+KERNELS = [Kernel("rbf", 0.3), Kernel("poly", 0.3, 3, 0.0), Kernel("poly", 0.7, 6, 1.0)]
+
+
+def true_scores(model, points):
+    """In 80 digits, with every number taken as its decimal."""
+    with localcontext(prec=80, Emin=-(10**17)):
+        rows, support, kernel = decimals(points), decimals(csr_array(model.support_vectors).toarray()), model.kernel
+        if model.scaler is not None:
+            offset, scale = decimals(model.scaler.offset), decimals(model.scaler.scale)
+            rows, support = (rows - offset) / scale, (support - offset) / scale
+        gamma = Decimal(repr(kernel.gamma))
+        if kernel.type == "rbf":
+            values = np.exp(-gamma * ((rows[:, None] - support) ** 2).sum(axis=2))
+        else:
+            values = (gamma * (rows @ support.T) + Decimal(repr(kernel.coef0))) ** kernel.degree
+        return (values @ decimals(model.coefficients) + Decimal(repr(model.b))).astype(float)
+
+
+@pytest.mark.parametrize("factor", [1, 1e-12, 1e12, 1e-300, 1e300])
+def test_the_scale_of_a_hyperplane_changes_no_sign(factor):
+    model = LinearModel.of_hyperplane(np.array([1.0, -2.0]) * factor, factor)
+    points = np.array([[3, 1], [1, 2], [1, 1], [2, -1], [0.1, 0.55], [1 + 1e-12, 1]])
+    scores = model.score(points).values
+    assert np.sign(scores).tolist() == [1, -1, 0, 1, 0, 1]
+    assert scores[3] / model.w_norm == pytest.approx(np.sqrt(5))
+
+
+def test_a_linear_score_does_not_depend_on_the_other_rows():
+    random = np.random.default_rng(0)
+    model, points = LinearModel.of_hyperplane(random.normal(size=37), 0.1), random.normal(size=(2000, 37))
+    alone = np.hstack([model.score(point[None]) for point in points[::50]])
+    assert np.array_equal(alone, np.array(model.score(points))[:, ::50])
+
+
+@pytest.mark.parametrize("kernel", KERNELS, ids=str)
+@pytest.mark.parametrize("layout", ["plain", "offset", "spread", "scaled", "sparse"])
+def test_kernel_scores_lie_within_their_bounds(kernel, layout):
+    random = np.random.default_rng(1)
+    points = random.normal(size=(60, 4)).round(3) * (random.random((60, 4)) < 0.7)
+    points[:, 0] += {"offset": 1e6, "scaled": 1e6, "spread": 1e6 * (np.arange(60) % 2)}.get(layout, 0)
+    scaler = Scaler(points.mean(axis=0), points.std(axis=0)) if layout in ("scaled", "sparse") else None
+    support = csr_array(points[:30]) if layout == "sparse" else points[:30]
+    model = KernelModel(0.25, 1.0, kernel, support, random.normal(size=30), scaler)
+    right = true_scores(model, points)
+    for values, bounds in (model.score(points), model.score(csr_array(points))):
+        assert np.all(np.abs(values - right) <= bounds)
+        assert np.all(bounds <= 1e-8 * np.abs(right).max())
+    assert model.score(points[:1]).bounds == pytest.approx(model.score(points).bounds[:1], rel=1e-6, abs=0)
+
+
+def test_a_polynomial_base_that_cancels_ties():
+    model = KernelModel(0.0, 1.0, Kernel("poly", 1.0, 3, 0.0), np.array([[0.1, 0.2, -0.3]]), np.ones(1))
+    assert np.sign(model.score(np.array([[1, 1, 1], [1, 1, 1.000001]])).values).tolist() == [0, -1]
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_tiles_and_the_compiled_pass_agree_with_the_plain_formula(form):
+    random = np.random.default_rng(2)
+    support, points, coefficients = random.normal(size=(700, 3)), random.normal(size=(1100, 3)), random.normal(size=700)
+    model = KernelModel(0.0, 1.0, KERNELS[0], form(support), coefficients)
+    right = np.exp(-0.3 * ((points[:, None] - support) ** 2).sum(axis=2)) @ coefficients
+    (served, served_bounds), (compiled, compiled_bounds) = model.score(points), CompiledRadialExpansion(model)(points)
+    assert np.all(np.abs([served - right, compiled - right]) <= served_bounds)
+    assert compiled_bounds == pytest.approx(served_bounds, rel=1e-12, abs=0)
+
+
+def test_a_far_row_scores_b_under_rbf_and_overflows_under_the_others():
+    points, support = np.array([[1.0], [1e308]]), np.array([[0.0], [4.0]])
+    assert KernelModel(0.5, 1.0, KERNELS[0], support, np.array([1.0, -1.0])).score(points).values[1] == 0.5
+    for model in (KernelModel(0.5, 1.0, KERNELS[1], support, np.ones(2)), LinearModel.of_hyperplane(support[1], 0.0)):
+        with pytest.raises(InvalidRequest, match="/points/1"):
+            model.score(points)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_the_stored_form_scores_alike(form):
+    points, scaler = np.array([[0.0, 1.0], [2.0, 0.0]]), Scaler(np.array([1.0, 0.5]), np.array([2.0, 3.0]))
+    models = [KernelModel(0.5, 2.0, kernel, form(points), np.array([1.0, -1.0]), scaler) for kernel in KERNELS]
+    for model in (*models, LinearModel.of_hyperplane(points[1], 0.5)):
+        stored = io.BytesIO()
+        np.savez(stored, **model.to_arrays())
+        loaded = model_from_arrays(dict(np.load(io.BytesIO(stored.getvalue()), allow_pickle=False)))
+        assert np.array_equal(loaded.score(points), model.score(points))
+        assert loaded.w_norm == model.w_norm
+
+
+def test_scoring_dense_rows_needs_numpy_alone():
+    program = """
+import sys, numpy as np
+from softmargin.svm.model import Kernel, KernelModel
+KernelModel(0.0, 1.0, Kernel("rbf", 1.0), np.eye(2), np.ones(2)).score(np.eye(2))
+print({"scipy", "numba", "flint", "sklearn"} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
