@@ -1,0 +1,102 @@
+"""What all requests and responses have in common."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails, PydanticCustomError
+
+from softmargin.errors import TooLarge
+from softmargin.settings import Settings
+
+MAX_FAULTS = 20
+_MOST_FIELDS = 100
+
+Location = tuple[str | int, ...]
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a request is checked against besides its schema. It is pydantic's validation context."""
+
+    settings: Settings
+    may_use_datasets: bool = True
+
+
+class RequestSchema(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_a_flood_of_fields(cls, data: Any) -> Any:
+        # pydantic would build one error for each, and a large body holds millions.
+        if isinstance(data, dict) and len(data) > _MOST_FIELDS:
+            raise ValueError(f"This object has {len(data):,} fields. It takes only {', '.join(cls.model_fields)}")
+        return data
+
+
+class ResponseSchema(BaseModel):
+    """Unknown fields are ignored, so that a client can read a later service."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Page(ResponseSchema, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None
+    """Send as `cursor` for the next page. Null on the last."""
+
+
+def only_if_set(default: Any = None) -> Any:
+    """A response field that is left out unless it has a value."""
+    return Field(default, exclude_if=lambda value: value is None)
+
+
+def refuse(faults: Iterable[tuple[Location, str]]) -> None:
+    """Inside a validator: fail with these faults, if there are any, each located below the value in hand."""
+    details = [
+        InitErrorDetails(type=PydanticCustomError("refused", "{text}", {"text": text}), loc=location, input=None)
+        for location, text in islice(faults, MAX_FAULTS)
+    ]
+    if details:
+        raise ValidationError.from_exception_data("request", details)
+
+
+def check_count(count: int, things: str, settings: Settings, setting: str) -> None:
+    if count > (limit := getattr(settings, setting)):
+        raise TooLarge(
+            f"There are {count:,} {things}, and the limit is {limit:,}. "
+            f"Send fewer, or raise SOFTMARGIN_{setting.upper()}."
+        )
+
+
+def at_most(setting: str) -> AfterValidator:
+    """Bounds a number by the setting of that name."""
+
+    def check(value: float, info: ValidationInfo) -> float:
+        if info.context is not None and value > (limit := getattr(info.context.settings, setting)):
+            raise ValueError(f"The most allowed is {limit:g}. Send less, or raise SOFTMARGIN_{setting.upper()}")
+        return value
+
+    return AfterValidator(check)
+
+
+# JSON does not tell 3.0 from 3.
+WHOLE = BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+TimeLimit = Annotated[Positive, at_most("max_time_limit")]

@@ -1,0 +1,102 @@
+"""From the bytes of a JSON body to a request, or to an error that points at each fault."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+
+from softmargin.errors import Fault, InvalidRequest
+from softmargin.schemas.base import MAX_FAULTS, Location, Rules
+from softmargin.svm.budget import Budget
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+# Python objects for one value, and for one array or object, with their validated copies.
+_BYTES_PER_VALUE = 80
+_BYTES_PER_CONTAINER = 300
+
+# Parsing and answering a body within these takes a few milliseconds.
+_SMALL_BYTES = 1 << 20
+_SMALL_MEMORY = 4 << 20
+
+_PLAINER = {
+    "extra_forbidden": "This field is not known. Remove it, or check its spelling",
+    "missing": "This field is required",
+    "finite_number": "Send a finite number: NaN, infinity and numbers past 1.8e308 are refused",
+    "float_type": "Send a finite JSON number, not text, a boolean, an array or null",
+    "list_type": "Send a JSON array",
+    "model_type": "Send a JSON object",
+    "model_attributes_type": "Send a JSON object",
+    "union_tag_not_found": "Add the field {discriminator}",
+    "union_tag_invalid": "Set {discriminator} to one of {expected_tags}",
+    "value_error": "{error}",
+}
+
+
+@dataclass(frozen=True)
+class Body(Generic[Schema]):
+    """A request that is not parsed yet, so that a large one can be handed to another process first."""
+
+    schema: type[Schema]
+    content: bytes
+    rules: Rules
+
+    @cached_property
+    def _memory(self) -> int:
+        containers = self.content.count(b"[") + self.content.count(b"{")
+        return self.content.count(b",") * _BYTES_PER_VALUE + containers * _BYTES_PER_CONTAINER
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.content) <= _SMALL_BYTES and self._memory <= _SMALL_MEMORY
+
+    def parse(self) -> Schema:
+        if self._memory > self.rules.settings.max_memory:
+            Budget(memory=self.rules.settings.max_memory).reserve(self._memory, "Reading this body")
+        try:
+            # NaN passes here, so that validation can point at it.
+            data = from_json(self.content.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True, cache_strings="keys")
+        except ValueError as error:
+            reason = str(error).replace("recursion limit exceeded", "it is nested too deeply")
+            raise InvalidRequest(f"The body cannot be read: {reason}. Send one JSON object in UTF-8.") from None
+        try:
+            return self.schema.model_validate(data, context=self.rules)
+        except ValidationError as error:
+            found = error.errors(include_url=False, include_input=False)
+            raise invalid_request(Fault(_pointer(fault, data), _explain(fault)) for fault in found) from None
+
+
+def invalid_request(faults: Iterable[Fault]) -> InvalidRequest:
+    """One error for all the faults. A union fails once for each of its members, and those are joined."""
+    details: dict[str, list[str]] = {}
+    for pointer, detail in faults:
+        if len(details) == MAX_FAULTS and pointer not in details:
+            break
+        if detail not in details.setdefault(pointer, []):
+            details[pointer].append(detail)
+    errors = [Fault(pointer, ". Or: ".join(texts) + ".") for pointer, texts in details.items()]
+    others = " `errors` lists further faults." if len(errors) > 1 else ""
+    return InvalidRequest(f"{errors[0].pointer or 'The body'}: {errors[0].detail}{others}", errors)
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    plainer = _PLAINER.get(fault["type"])
+    return (plainer.format(**fault.get("ctx", {})) if plainer else str(fault["msg"])).removesuffix(".")
+
+
+def _pointer(fault: Mapping[str, Any], data: Any) -> str:
+    """pydantic's location also names the members of unions, so keep only the steps that exist in the data."""
+    location: Location = fault["loc"]
+    steps = []
+    for position, step in enumerate(location, start=1):
+        in_object = isinstance(data, dict) and step in data
+        in_array = isinstance(data, list) and isinstance(step, int) and step < len(data)
+        if in_object or in_array:
+            data = data[step]
+        elif not (position == len(location) and fault["type"] in ("missing", "refused")):
+            continue
+        steps.append("/" + str(step)[:100].replace("~", "~0").replace("/", "~1"))
+    return "".join(steps)

@@ -1,0 +1,58 @@
+"""Errors as RFC 9457 problem documents."""
+
+from http import HTTPStatus
+
+from softmargin import errors
+from softmargin.errors import SoftmarginError
+from softmargin.schemas.base import ResponseSchema, only_if_set
+
+STATUSES: dict[type[SoftmarginError], int] = {
+    errors.Unauthorized: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.MethodNotAllowed: 405,
+    errors.Conflict: 409,
+    errors.InProgress: 409,
+    errors.TooLarge: 413,
+    errors.UnsupportedMediaType: 415,
+    errors.InvalidRequest: 422,
+    errors.NotSeparable: 422,
+    errors.NotConverged: 422,
+    errors.TimeLimitExceeded: 422,
+    errors.IdempotencyMismatch: 422,
+    errors.CorruptVersion: 500,
+    errors.Busy: 503,
+    errors.StorageUnavailable: 503,
+}
+
+
+class Fault(ResponseSchema):
+    pointer: str
+    """A JSON pointer into the body, such as `/labels/3`, or the name of a parameter."""
+    detail: str
+
+
+class ProblemDocument(ResponseSchema):
+    type: str
+    title: str
+    status: int
+    detail: str
+    """What is wrong and how to mend it."""
+    code: str
+    """Stable, and meant for programs. New codes may appear."""
+    errors: list[Fault] | None = only_if_set()
+    rows: list[int] | None = only_if_set()
+    """With `not_separable`: rows that no boundary can separate."""
+
+    @classmethod
+    def of(cls, error: SoftmarginError) -> "ProblemDocument":
+        status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
+        return cls(
+            type="about:blank",
+            title=HTTPStatus(status).phrase,
+            status=status,
+            detail=error.detail,
+            code=error.code,
+            errors=[Fault(pointer=pointer, detail=detail) for pointer, detail in error.errors] or None,
+            **error.extensions,
+        )

@@ -1,0 +1,55 @@
+"""Stored models, their versions and aliases."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from softmargin.schemas.base import WHOLE, RequestSchema, ResponseSchema
+from softmargin.schemas.fit import Fit
+
+NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+ALIAS = r"[A-Za-z][A-Za-z0-9._-]{0,63}"
+NUMBER = r"[0-9]{1,18}"
+REF = rf"(?:{NUMBER}|{ALIAS})"
+
+
+class VersionContent(Fit):
+    """The part of a version that is written once, when it is trained."""
+
+    feature_names: list[str] | None
+    description: str | None
+    tags: list[str] | dict[str, str] | None
+    dataset: str | None
+    """The id of the data set that was trained on. The version keeps its own copy of the rows."""
+
+
+class VersionIdentity(ResponseSchema):
+    model: str
+    version: int
+    created_at: datetime
+    aliases: list[str]
+
+
+class Version(VersionContent, VersionIdentity):
+    pass
+
+
+class ModelInfo(ResponseSchema):
+    name: str
+    latest_version: int
+    n_versions: int
+    aliases: dict[str, int]
+    """Each alias with the version that it points to."""
+
+
+class AliasRequest(RequestSchema):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"version": 1}]})
+
+    version: Annotated[int, Field(ge=1, le=10**15), WHOLE]
+
+
+class Alias(ResponseSchema):
+    model: str
+    alias: str
+    version: int

@@ -1,0 +1,81 @@
+"""The body of a training request."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from softmargin.schemas.base import Location, NonNegative, Positive, RequestSchema, TimeLimit, refuse
+from softmargin.schemas.kernels import KernelRequest, LinearKernel
+from softmargin.schemas.rows import LabelledRows, SampleWeights
+from softmargin.schemas.search import SearchRequest
+from softmargin.svm.problem import Loss, Scaling
+from softmargin.svm.ties import TiePolicy
+
+
+def _distinct(names: list[str]) -> list[str]:
+    first: dict[str, int] = {}
+    refuse(
+        ((index,), f"Feature {first[name]} has the same name. Columns are matched by name, so make each one unique")
+        for index, name in enumerate(names)
+        if first.setdefault(name, index) != index
+    )
+    return names
+
+
+ShortText = Annotated[str, Field(max_length=256)]
+FeatureNames = Annotated[list[ShortText], Field(fail_fast=True), AfterValidator(_distinct)]
+Tags = (
+    Annotated[list[ShortText], Field(fail_fast=True, max_length=100)]
+    | Annotated[dict[ShortText, ShortText], Field(fail_fast=True, max_length=100)]
+)
+
+
+class ClassWeightsRequest(RequestSchema):
+    positive: NonNegative = 1.0
+    negative: NonNegative = 1.0
+
+
+class TrainingRequest(LabelledRows):
+    """A problem: labelled rows and how to fit them."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"points": [[3, 3], [4, 3], [1, 1]], "labels": [1, 1, -1], "C": 1}]}
+    )
+
+    C: Positive | None = None
+    """The price of slack; 1 if left out. Must be absent or null with `hard_margin`."""
+    hard_margin: bool = False
+    """True solves the constrained problem, in which no row may violate its margin."""
+    loss: Loss = "sum"
+    """`mean` divides each row's cost by the total weight."""
+    kernel: KernelRequest = LinearKernel(type="linear")
+    sample_weights: SampleWeights | None = None
+    """One for each row. Weight k acts as k copies of the row."""
+    class_weights: Literal["balanced"] | ClassWeightsRequest | None = None
+    scaling: Scaling = "none"
+    """Fitted here, stored, and applied when scoring. `minmax` maps to [−1, 1]."""
+    tie_policy: TiePolicy = "positive"
+    """The prediction for a score of zero: +1, −1 or null."""
+    tie_tolerance: NonNegative = 0.0
+    """Any |score| up to this is a tie as well."""
+    time_limit: TimeLimit = 60.0
+    """Seconds of work, not counting the wait for a free worker."""
+    search: SearchRequest | None = None
+    """Choose the kernel and C by cross-validation. `{}` picks a grid."""
+    feature_names: FeatureNames | None = None
+    description: Annotated[str, Field(max_length=10_000)] | None = None
+    tags: Tags | None = None
+    """A list of texts, or an object of texts. It comes back as it was sent."""
+
+    def _faults(self) -> Iterator[tuple[Location, str]]:
+        yield from super()._faults()
+        if self.hard_margin and self.C is not None:
+            yield ("C",), "A hard margin has no C. Remove `C`, or set `hard_margin` to false"
+        if self.search is not None:
+            if self.search.C is not None and self.hard_margin:
+                yield ("search", "C"), "A hard margin has no C. Search over `kernels` alone"
+            if self.search.C is not None and self.C is not None:
+                yield ("C",), "The search chooses C. Remove `C`, or remove `search.C`"
+            if self.search.kernels is not None and "kernel" in self.model_fields_set:
+                yield ("kernel",), "The search chooses the kernel. Remove `kernel`, or remove `search.kernels`"
