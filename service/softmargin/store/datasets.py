@@ -1,0 +1,64 @@
+"""Uploaded data sets: a JSON description and the rows as arrays."""
+
+import time
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select
+
+from softmargin.errors import Conflict, NotFound
+from softmargin.schemas.splicing import page_of
+from softmargin.store import blobs
+from softmargin.store.database import Database
+from softmargin.store.tables import datasets, jobs
+from softmargin.svm.arrays import NamedArrays
+
+
+def find(connection: Connection, dataset_id: str) -> Row[Any]:
+    row = connection.execute(select(datasets).where(datasets.c.id == dataset_id)).first()
+    if row is None:
+        raise NotFound(f"There is no data set '{dataset_id}'. GET /v1/datasets lists them.")
+    return row
+
+
+def _read(connection: Connection, row: Row[Any], column: str) -> bytes:
+    return blobs.read(connection, getattr(row, column), f"data set '{row.id}'")
+
+
+class Datasets:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, dataset_id: str, document: bytes, rows: NamedArrays) -> None:
+        packed = blobs.pack(rows)
+        with self._database.write() as connection:
+            ids = {"document_blob": blobs.write(connection, document), "rows_blob": blobs.write(connection, packed)}
+            connection.execute(insert(datasets).values(id=dataset_id, created_at=time.time(), **ids))
+
+    def document(self, dataset_id: str) -> bytes:
+        with self._database.read() as connection:
+            return _read(connection, find(connection, dataset_id), "document_blob")
+
+    def rows(self, dataset_id: str) -> NamedArrays:
+        with self._database.read() as connection:
+            content = _read(connection, find(connection, dataset_id), "rows_blob")
+        return blobs.unpack(content)
+
+    def page(self, limit: int, cursor: str | None) -> bytes:
+        """A page of descriptions as JSON, newest first."""
+        query = select(datasets).order_by(datasets.c.id.desc()).limit(limit + 1)
+        with self._database.read() as connection:
+            rows = connection.execute(query.where(datasets.c.id < cursor) if cursor else query).all()
+            length = blobs.page_length(connection, [row.document_blob for row in rows], limit)
+            documents = [_read(connection, row, "document_blob") for row in rows[:length]]
+        return page_of(documents, rows[length - 1].id if len(rows) > length else None)
+
+    def delete(self, dataset_id: str) -> None:
+        with self._database.write() as connection:
+            self._database.take_turn(connection, "job queue")
+            row = find(connection, dataset_id)
+            if job := connection.scalar(
+                select(jobs.c.id).where(jobs.c.dataset == dataset_id, jobs.c.finished_at.is_(None))
+            ):
+                raise Conflict(f"Job '{job}' has yet to train on this data set. Wait for the job, or cancel it.")
+            connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
+            blobs.remove(connection, (row.document_blob, row.rows_blob))

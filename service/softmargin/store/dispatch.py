@@ -1,0 +1,19 @@
+"""Procrastinate's queue, which tells workers on other machines of a job. The jobs table stays the one record."""
+
+import procrastinate
+from procrastinate.schema import SchemaManager
+from sqlalchemy import Connection
+
+TASK = "train"
+
+# Never opened: every call brings the connection of its own transaction.
+_app = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
+
+
+def create_tables(connection: Connection) -> None:
+    connection.execution_options(no_parameters=True).exec_driver_sql(SchemaManager.get_schema())
+    connection.execution_options(no_parameters=False)
+
+
+def announce(connection: Connection, job_id: str) -> None:
+    _app.configure_task(TASK, connection=connection.connection.driver_connection).defer(job_id=job_id)

@@ -1,0 +1,86 @@
+"""The store in PostgreSQL, shared by any number of machines."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from sqlalchemy import Connection, Select, create_engine, exc, func, select
+
+from softmargin.errors import ConfigurationError
+from softmargin.store.database import Database, Release, reporting_outages
+
+# Without these, a server that vanishes from the network holds a request for minutes. The URL may override them.
+_PATIENCE = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+
+# The same from the server's side, so that the locks of a machine that vanishes are freed.
+_WATCH_CLIENT = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
+
+
+def _lock_number(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+
+
+class PostgresDatabase(Database):
+    is_local = False
+
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url.replace("+psycopg://", "://", 1))
+        except psycopg.ProgrammingError:
+            raise ConfigurationError(
+                "SOFTMARGIN_DATABASE_URL must look like postgresql://user:password@host/database. "
+                "Leave it unset for SQLite in SOFTMARGIN_DATA_DIR."
+            ) from None
+        self.conninfo = make_conninfo("", **(_PATIENCE | given))
+        self.engine = create_engine(
+            "postgresql+psycopg://", creator=self._connect, pool_pre_ping=True, max_overflow=15, pool_timeout=10
+        )
+
+    def _connect(self) -> psycopg.Connection:
+        connection = psycopg.connect(self.conninfo)
+        connection.execute(_WATCH_CLIENT)
+        connection.commit()
+        return connection
+
+    @contextmanager
+    def _transaction(self, isolation: str) -> Iterator[Connection]:
+        with (
+            reporting_outages(),
+            self.engine.connect().execution_options(isolation_level=isolation) as connection,
+            connection.begin(),
+        ):
+            yield connection
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("REPEATABLE READ")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        return self._transaction("READ COMMITTED")
+
+    def first_row(self, query: Select[Any], parameters: dict[str, Any]) -> tuple[Any, ...] | None:
+        with self._transaction("AUTOCOMMIT") as connection:
+            row = connection.execute(query, parameters).first()
+        return None if row is None else tuple(row)
+
+    def take_turn(self, connection: Connection, name: str) -> None:
+        connection.execute(select(func.pg_advisory_xact_lock(_lock_number(name))))
+
+    def try_lock(self, name: str) -> Release | None:
+        # The lock lasts as long as this connection, which leaves the pool so that holders cannot drain it.
+        with reporting_outages():
+            connection = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+            connection.detach()
+            if not connection.scalar(select(func.pg_try_advisory_lock(_lock_number(name)))):
+                connection.close()
+                return None
+
+        def release() -> None:
+            # Closing frees the lock too, but only a moment after a quick retry could have asked for it.
+            with suppress(exc.DBAPIError):
+                connection.execute(select(func.pg_advisory_unlock_all()))
+            connection.close()
+
+        return release

@@ -1,0 +1,218 @@
+"""Models, their immutable versions and their aliases."""
+
+import time
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, func, insert, select, update
+
+from softmargin.errors import Conflict, NotFound
+from softmargin.schemas.base import Page
+from softmargin.schemas.registry import ModelInfo, VersionIdentity
+from softmargin.schemas.splicing import merge_objects, page_of
+from softmargin.store import blobs, idempotency, jobs
+from softmargin.store.database import Database
+from softmargin.store.idempotency import Accepted, Claim
+from softmargin.store.jobs import Attempt
+from softmargin.store.tables import aliases, models, versions
+from softmargin.store.tables import blobs as blob_table
+from softmargin.svm.arrays import NamedArrays
+
+
+class Resolved(NamedTuple):
+    """What a reference means at one moment."""
+
+    model: str
+    version: int
+    scoring_blob: str  # Unique to the version's content, and so a cache key.
+    scoring_bytes: int
+
+
+def _lookup(number: ColumnElement[Any]) -> Select[Any]:
+    return select(versions.c.version, versions.c.scoring_blob, blob_table.c.size).where(
+        versions.c.model == bindparam("model"), versions.c.version == number, blob_table.c.id == versions.c.scoring_blob
+    )
+
+
+_others = versions.alias()
+_BY_NUMBER = _lookup(bindparam("ref"))
+_LATEST = _lookup(select(func.max(_others.c.version)).where(_others.c.model == bindparam("model")).scalar_subquery())
+_BY_ALIAS = _lookup(
+    select(aliases.c.version)
+    .where(aliases.c.model == bindparam("model"), aliases.c.alias == bindparam("ref"))
+    .scalar_subquery()
+)
+
+
+def _no_model(name: str) -> NotFound:
+    return NotFound(f"There is no model '{name}'. GET /v1/models lists them, and training a version creates one.")
+
+
+def _no_version(name: str, ref: str | int) -> NotFound:
+    if ref == "latest":
+        return _no_model(name)
+    return NotFound(f"There is no version '{ref}' of a model '{name}'. GET /v1/models/{name}/versions lists them.")
+
+
+def _version_row(connection: Connection, name: str, number: int) -> Row[Any]:
+    row = connection.execute(select(versions).where(versions.c.model == name, versions.c.version == number)).first()
+    if row is None:
+        raise _no_version(name, number)
+    return row
+
+
+def _aliases_of(connection: Connection, name: str) -> dict[str, int]:
+    query = select(aliases.c.alias, aliases.c.version).where(aliases.c.model == name).order_by(aliases.c.alias)
+    return dict(connection.execute(query).all())
+
+
+def _identified(name: str, number: int, created_at: float, pointers: dict[str, int], content: bytes) -> bytes:
+    identity = VersionIdentity(
+        model=name,
+        version=number,
+        created_at=datetime.fromtimestamp(created_at, UTC),
+        aliases=[alias for alias, target in pointers.items() if target == number],
+    )
+    return merge_objects(identity, content)
+
+
+def _read_blob(connection: Connection, row: Row[Any], column: str) -> bytes:
+    return blobs.read(connection, getattr(row, column), f"version {row.version} of model '{row.model}'")
+
+
+def _document(connection: Connection, row: Row[Any], pointers: dict[str, int]) -> bytes:
+    return _identified(row.model, row.version, row.created_at, pointers, _read_blob(connection, row, "document_blob"))
+
+
+def _model_infos(connection: Connection, which: ColumnElement[bool], limit: int) -> list[ModelInfo]:
+    name = versions.c.model
+    query = select(name, func.max(versions.c.version), func.count()).where(which).group_by(name).order_by(name)
+    return [
+        ModelInfo(name=model, latest_version=latest, n_versions=count, aliases=_aliases_of(connection, model))
+        for model, latest, count in connection.execute(query.limit(limit)).all()
+    ]
+
+
+def _delete_versions(connection: Connection, *which: ColumnElement[bool]) -> bool:
+    columns = versions.c.document_blob, versions.c.scoring_blob, versions.c.rows_blob
+    deleted = connection.execute(delete(versions).where(*which).returning(*columns)).all()
+    blobs.remove(connection, (blob for row in deleted for blob in row))
+    return bool(deleted)
+
+
+class Registry:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _lock(self, connection: Connection, name: str) -> None:
+        self._database.take_turn(connection, f"model {name}")
+
+    def add(
+        self,
+        name: str,
+        content: bytes,
+        scoring: NamedArrays,
+        rows: NamedArrays,
+        occasion: Claim | Attempt | None = None,
+    ) -> Accepted:
+        """Stores the next version, in one transaction with its idempotency key or the end of its job."""
+        packed = {
+            "document_blob": memoryview(content),
+            "scoring_blob": blobs.pack(scoring),
+            "rows_blob": blobs.pack(rows),
+        }
+        with self._database.write() as connection:
+            ids = {column: blobs.write(connection, part) for column, part in packed.items()}
+            self._lock(connection, name)
+            counting = update(models).where(models.c.name == name).values(last_version=models.c.last_version + 1)
+            number = connection.scalar(counting.returning(models.c.last_version))
+            if number is None:
+                number = 1
+                connection.execute(insert(models).values(name=name, last_version=number))
+            now = time.time()
+            connection.execute(insert(versions).values(model=name, version=number, created_at=now, **ids))
+            accepted = Accepted(_identified(name, number, now, {}, content), version=number)
+            if isinstance(occasion, Claim):
+                idempotency.remember(connection, occasion, accepted)
+            elif occasion is not None:
+                jobs.succeed(connection, occasion, accepted.answer)
+        return accepted
+
+    def resolve(self, name: str, ref: str) -> Resolved:
+        numbered = ref.isdecimal()
+        query = _BY_NUMBER if numbered else _LATEST if ref == "latest" else _BY_ALIAS
+        row = self._database.first_row(query, {"model": name, "ref": int(ref) if numbered else ref})
+        if row is None:
+            raise _no_version(name, ref)
+        return Resolved(name, *row)
+
+    def document(self, resolved: Resolved) -> bytes:
+        """The Version as JSON."""
+        with self._database.read() as connection:
+            row = _version_row(connection, resolved.model, resolved.version)
+            return _document(connection, row, _aliases_of(connection, resolved.model))
+
+    def scoring_arrays(self, resolved: Resolved) -> NamedArrays:
+        return self._arrays(resolved, "scoring_blob")
+
+    def training_rows(self, resolved: Resolved) -> NamedArrays:
+        return self._arrays(resolved, "rows_blob")
+
+    def _arrays(self, resolved: Resolved, column: str) -> NamedArrays:
+        with self._database.read() as connection:
+            content = _read_blob(connection, _version_row(connection, resolved.model, resolved.version), column)
+        return blobs.unpack(content)
+
+    def model(self, name: str) -> ModelInfo:
+        with self._database.read() as connection:
+            found = _model_infos(connection, versions.c.model == name, 1)
+        if not found:
+            raise _no_model(name)
+        return found[0]
+
+    def list_models(self, limit: int, cursor: str | None) -> Page[ModelInfo]:
+        with self._database.read() as connection:
+            found = _model_infos(connection, versions.c.model > (cursor or ""), limit + 1)
+        return Page(items=found[:limit], next_cursor=found[limit - 1].name if len(found) > limit else None)
+
+    def list_versions(self, name: str, limit: int, cursor: str | None) -> bytes:
+        """A page of Versions as JSON, oldest first."""
+        query = select(versions).where(versions.c.model == name, versions.c.version > int(cursor or 0))
+        with self._database.read() as connection:
+            rows = connection.execute(query.order_by(versions.c.version).limit(limit + 1)).all()
+            if not rows and not _model_infos(connection, versions.c.model == name, 1):
+                raise _no_model(name)
+            length = blobs.page_length(connection, [row.document_blob for row in rows], limit)
+            pointers = _aliases_of(connection, name)
+            documents = [_document(connection, row, pointers) for row in rows[:length]]
+        return page_of(documents, str(rows[length - 1].version) if len(rows) > length else None)
+
+    def delete_model(self, name: str) -> None:
+        with self._database.write() as connection:
+            self._lock(connection, name)
+            connection.execute(delete(aliases).where(aliases.c.model == name))
+            if not _delete_versions(connection, versions.c.model == name):
+                raise _no_model(name)
+
+    def delete_version(self, name: str, number: int) -> None:
+        with self._database.write() as connection:
+            self._lock(connection, name)
+            if pointing := [alias for alias, target in _aliases_of(connection, name).items() if target == number]:
+                raise Conflict(f"Version {number} is in use as {', '.join(pointing)}. Move or delete the alias first.")
+            if not _delete_versions(connection, versions.c.model == name, versions.c.version == number):
+                raise _no_version(name, number)
+
+    def set_alias(self, name: str, alias: str, number: int) -> None:
+        with self._database.write() as connection:
+            self._lock(connection, name)
+            _version_row(connection, name, number)
+            connection.execute(delete(aliases).where(aliases.c.model == name, aliases.c.alias == alias))
+            connection.execute(insert(aliases).values(model=name, alias=alias, version=number))
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        with self._database.write() as connection:
+            self._lock(connection, name)
+            if not connection.execute(
+                delete(aliases).where(aliases.c.model == name, aliases.c.alias == alias)
+            ).rowcount:
+                raise NotFound(f"Model '{name}' has no alias '{alias}'. GET /v1/models/{name} lists its aliases.")

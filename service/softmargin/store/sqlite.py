@@ -1,0 +1,96 @@
+"""The store as one SQLite file, shared by the processes of one machine."""
+
+import fcntl
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Select, create_engine
+
+from softmargin.store.database import Database, Release, reporting_outages
+
+FILE_NAME = "softmargin.db"
+_BUSY_SECONDS = 60  # A writer may wait while another stores a gigabyte.
+
+
+class SQLiteDatabase(Database):
+    is_local = True
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.absolute()
+        self._locks = self._path.with_name("locks")
+        self.engine = create_engine(
+            URL.create("sqlite", database=str(self._path)), creator=self._connect, max_overflow=-1, paramstyle="named"
+        )
+        self._reader: sqlite3.Connection | None = None
+        self._reader_lock = threading.Lock()
+        self._compiled: dict[Select[Any], str] = {}
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        # Of several processes that create the file at once, all but one are refused here without waiting.
+        for _ in range(100):
+            with suppress(sqlite3.OperationalError):
+                connection.execute("PRAGMA journal_mode = WAL")
+                break
+            time.sleep(0.01)
+        connection.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864"
+        )
+        return connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with reporting_outages(), self.engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def first_row(self, query: Select[Any], parameters: dict[str, Any]) -> tuple[Any, ...] | None:
+        # Straight to the driver: SQLAlchemy's execution would cost more than the rest of the request.
+        if (sql := self._compiled.get(query)) is None:
+            sql = self._compiled[query] = str(query.compile(self.engine))
+        with reporting_outages(), self._reader_lock:
+            self._reader = self._reader or self._connect()
+            rows = self._reader.execute(sql, parameters).fetchall()
+        return rows[0] if rows else None
+
+    def take_turn(self, connection: Connection, name: str) -> None:
+        """SQLite has one writer at a time already."""
+
+    def try_lock(self, name: str) -> Release | None:
+        path = self._locks / name
+        with reporting_outages():
+            self._locks.mkdir(exist_ok=True)
+            descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # The last holder may have removed this file between our opening and our locking it.
+            held = os.path.samestat(os.fstat(descriptor), path.stat())
+        except (BlockingIOError, FileNotFoundError):
+            held = False
+        if not held:
+            os.close(descriptor)
+            return None
+
+        def release() -> None:
+            path.unlink(missing_ok=True)
+            os.close(descriptor)
+
+        return release
+
+    def close(self) -> None:
+        if self._reader is not None:
+            self._reader.close()
+            self._reader = None
+        super().close()

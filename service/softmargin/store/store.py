@@ -1,0 +1,52 @@
+"""Opens the store that the settings name."""
+
+from softmargin.errors import ConfigurationError, StorageUnavailable
+from softmargin.settings import Settings
+from softmargin.store.database import Database, reporting_outages
+from softmargin.store.datasets import Datasets
+from softmargin.store.jobs import Jobs
+from softmargin.store.migrate import migrate, stored_format
+from softmargin.store.registry import Registry
+from softmargin.store.sqlite import FILE_NAME, SQLiteDatabase
+
+
+def _database(settings: Settings) -> Database:
+    if settings.database_url is None:
+        return SQLiteDatabase(settings.data_dir / FILE_NAME)
+    from softmargin.store.postgres import PostgresDatabase
+
+    return PostgresDatabase(settings.database_url.get_secret_value())
+
+
+class Store:
+    """Connects on first use."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.database = _database(settings)
+        self.registry = Registry(self.database)
+        self.datasets = Datasets(self.database)
+        self.jobs = Jobs(self.database, settings)
+
+    def prepare(self) -> None:
+        """Creates or migrates the store, or says why it cannot be used."""
+        local = self.database.is_local
+        try:
+            if local:
+                with reporting_outages():
+                    self._settings.data_dir.mkdir(parents=True, exist_ok=True)
+            migrate(self.database)
+        except StorageUnavailable as error:
+            setting = f"SOFTMARGIN_DATA_DIR ({self._settings.data_dir})" if local else "SOFTMARGIN_DATABASE_URL"
+            raise ConfigurationError(f"The store cannot be opened. Check {setting}: {error.__cause__}") from None
+
+    def check(self) -> None:
+        """Raises unless the store can be read."""
+        with self.database.read() as connection:
+            try:
+                stored_format(connection)
+            except ConfigurationError as error:
+                raise StorageUnavailable(error.detail) from None
+
+    def close(self) -> None:
+        self.database.close()

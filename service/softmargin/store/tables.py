@@ -1,0 +1,111 @@
+"""The current tables. A change here needs a migration and a new FORMAT."""
+
+import secrets
+import time
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+)
+
+FORMAT = 1
+
+# Bytewise order, so that pages are the same on both databases.
+Key = String(64).with_variant(String(64, collation="C"), "postgresql")
+
+metadata = MetaData()
+
+
+def new_id() -> str:
+    """32 hex digits that sort by age."""
+    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}"
+
+
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("id", Key, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+    Column("sha256", Key, nullable=False),
+)
+
+blob_parts = Table(
+    "blob_parts",
+    metadata,
+    Column("blob", Key, ForeignKey("blobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# A row outlives its model's deletion, so that no version number is used twice.
+models = Table(
+    "models",
+    metadata,
+    Column("name", Key, primary_key=True),
+    Column("last_version", BigInteger, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("model", Key, ForeignKey("models.name"), primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("document_blob", Key, nullable=False),
+    Column("scoring_blob", Key, nullable=False),
+    Column("rows_blob", Key, nullable=False),
+)
+
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("model", Key, primary_key=True),
+    Column("alias", Key, primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    ForeignKeyConstraint(["model", "version"], ["versions.model", "versions.version"]),
+)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Key, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("document_blob", Key, nullable=False),
+    Column("rows_blob", Key, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Key, primary_key=True),
+    Column("model", Key, nullable=False),
+    Column("dataset", Key),
+    Column("status", Key, nullable=False, index=True),
+    Column("progress", Double, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("crashes", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("finished_at", Double, index=True),
+    Column("request_blob", Key),
+    Column("result_blob", Key),
+    Column("error", LargeBinary),
+)
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("fingerprint", Key, nullable=False),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("version", BigInteger),
+    Column("job", Key, index=True),
+    Column("answer", LargeBinary, nullable=False),
+)
