@@ -1,0 +1,1 @@
+"""Killable worker processes, and the jobs that run in them."""

@@ -1,0 +1,47 @@
+"""Runs a PostgreSQL store's jobs on any machine. Procrastinate hands them out and notices workers that fall silent."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+import procrastinate
+from procrastinate.exceptions import ConnectorException
+
+from softmargin.store.dispatch import TASK
+from softmargin.workers.jobs import JobRunner
+from softmargin.workers.racing import Abandoned, unless
+
+logger = logging.getLogger(__name__)
+
+_RECONNECT_SECONDS = 2.0
+_BEATS_PER_TIMEOUT = 6
+
+
+async def dispatch(conninfo: str, runner: JobRunner, timeout: float, drain_seconds: float) -> None:
+    """Works until it is cancelled, and outlasts outages of the database."""
+    while True:
+        app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=conninfo, min_size=1, max_size=4))
+        # Only a cancelled run raises, and it has put its job back in the queue.
+        app.task(name=TASK, retry=True)(runner.run)
+        with suppress(Abandoned, ConnectorException):
+            async with app.open_async():
+                working = app.run_worker_async(
+                    concurrency=runner.pool.size,
+                    delete_jobs="always",
+                    install_signal_handlers=False,
+                    fetch_job_polling_interval=1.0,
+                    update_heartbeat_interval=timeout / _BEATS_PER_TIMEOUT,
+                    stalled_worker_timeout=timeout,
+                    shutdown_graceful_timeout=drain_seconds,
+                )
+                await unless(_recover_stalled(app, timeout), working)
+        logger.warning("The job queue cannot be reached. Trying again")
+        await asyncio.sleep(_RECONNECT_SECONDS)
+
+
+async def _recover_stalled(app: procrastinate.App, timeout: float) -> None:
+    while True:
+        await asyncio.sleep(timeout / _BEATS_PER_TIMEOUT)
+        with suppress(ConnectorException):  # Also where another worker was first to the same job.
+            for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=timeout):
+                await app.job_manager.retry_job(job)
