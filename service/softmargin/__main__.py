@@ -1,0 +1,3 @@
+from softmargin.cli.main import main
+
+main()

@@ -1,0 +1,63 @@
+"""The application factory."""
+
+from functools import cache, partial
+from importlib.metadata import version
+from typing import NoReturn
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.routing import compile_path
+
+from softmargin.api.gateway import Gateway
+from softmargin.api.metrics import Metrics
+from softmargin.api.openapi import build_schema
+from softmargin.api.routes import health, jobs, registry, scoring, training
+from softmargin.api.service import Service
+from softmargin.settings import Settings
+
+_ROUTERS = [
+    training.router,
+    scoring.router,
+    registry.router,
+    jobs.router,
+    health.router,
+]
+
+_DESCRIPTION = """Trains soft-margin SVMs, certifies each fit by its duality gap, stores versions and scores with them.
+
+Run **Train** first: the other examples use the model that it stores. Labels are exactly 1 or -1.
+Clients must tolerate new fields, error codes and warnings."""
+
+
+async def _leave_to_the_gateway(request: Request, error: Exception) -> NoReturn:
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        # Starlette names only the methods of the first route with this path.
+        routes = iter_route_contexts(request.app.routes)
+        here = (route for route in routes if route.path and compile_path(route.path)[0].match(request.scope["path"]))
+        error.headers = {"Allow": ", ".join(sorted({method for route in here for method in route.methods or ()}))}
+    raise error
+
+
+def create_app(settings: Settings, *, warm: bool = True) -> Gateway:
+    """`warm` starts the fit workers with the service, instead of with the first fit."""
+    service = Service(settings)
+    app: FastAPI = FastAPIOffline(
+        title="Softmargin",
+        version=version("softmargin"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        static_url="/docs/static",
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=lambda _: service.running(warm=warm),
+        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, Exception), _leave_to_the_gateway),
+    )
+    for router in _ROUTERS:
+        app.include_router(router)
+    app.openapi = cache(partial(build_schema, app))  # type: ignore[method-assign]
+    app.state.metrics = Metrics(service)
+    return Gateway(app, service, app.state.metrics)

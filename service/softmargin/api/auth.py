@@ -1,0 +1,132 @@
+"""Who may call what. A route that is not listed here needs the write scope."""
+
+import hashlib
+import hmac
+import ipaddress
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from softmargin.errors import ConfigurationError, Forbidden, Unauthorized
+from softmargin.settings import Settings
+
+Headers = dict[bytes, bytes]
+
+SCOPES = ("predict", "compute", "read", "write")
+PUBLIC: frozenset[str] = frozenset()
+_PREDICT = frozenset(SCOPES)
+_COMPUTE = frozenset({"compute", "write"})
+_READ = frozenset({"read", "write"})
+_WRITE = frozenset({"write"})
+
+_VERSION = r"/v1/models/[^/]+/versions/[^/]+"
+_ACCESS = [
+    (re.compile(pattern), scopes)
+    for pattern, scopes in (
+        (rf"POST {_VERSION}/(score|predict|evaluate)", _PREDICT),
+        (r"POST /v1/hyperplane/(predict|evaluate)", _PREDICT),
+        (r"(GET|POST) /v2(/.*)?", _PREDICT),
+        (r"POST /v1/(solve|grade)", _COMPUTE),
+        (r"(GET|HEAD) /(|health/live|health/ready|docs|docs/static/[^/]+|openapi\.json|web/[^/]+)", PUBLIC),
+        (rf"GET {_VERSION}(/samples|/plot|/export)?", _READ),
+        (rf"POST {_VERSION}/plot", _READ),
+        (r"GET /v1/models(/[^/]+(/versions)?)?", _READ),
+        (r"GET /v1/(datasets|jobs)(/[^/]+)?", _READ),
+        (r"GET /metrics", _READ),
+    )
+]
+
+
+def scopes_for(method: str, path: str) -> frozenset[str]:
+    """The scopes of which a caller needs one. PUBLIC if it needs no key."""
+    line = f"{method} {path}"
+    return next((scopes for pattern, scopes in _ACCESS if pattern.fullmatch(line)), _WRITE)
+
+
+class Caller(NamedTuple):
+    identity: bytes  # The digest of its key.
+    scopes: frozenset[str]
+
+    @property
+    def may_use_datasets(self) -> bool:
+        return not self.scopes.isdisjoint(_READ)
+
+
+_ANYONE = Caller(b"", frozenset(SCOPES))
+_NOBODY = Caller(b"", frozenset())
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _parse_keys(listing: str) -> list[Caller]:
+    scopes: dict[bytes, set[str]] = {}
+    for position, entry in enumerate(filter(str.strip, listing.split(",")), start=1):
+        scope, _, key = (part.strip() for part in entry.partition(":"))
+        if scope not in SCOPES or not key:
+            raise ConfigurationError(
+                f"Entry {position} of SOFTMARGIN_API_KEYS is not scope:key. The scopes are {', '.join(SCOPES)}."
+            )
+        scopes.setdefault(hashlib.sha256(key.encode()).digest(), set()).add(scope)
+    return [Caller(digest, frozenset(granted)) for digest, granted in scopes.items()]
+
+
+class Guard:
+    def __init__(self, settings: Settings) -> None:
+        self._callers = _parse_keys(settings.api_keys.get_secret_value())
+        self._local_only = not self._callers and settings.auth == "on"
+        if self._local_only and not is_loopback(settings.host):
+            raise ConfigurationError(
+                f"Refusing to serve on {settings.host} without keys. Set SOFTMARGIN_API_KEYS (such as "
+                "write:a-long-secret), or set SOFTMARGIN_AUTH=off if something in front of the service checks callers."
+            )
+
+    def admit(self, method: str, path: str, headers: Headers) -> Caller:
+        if not self._callers:
+            if self._local_only:
+                _refuse_other_sites(method, path, headers)
+            return _ANYONE
+        needed = scopes_for(method, path)
+        if needed is PUBLIC:
+            return _NOBODY
+        caller = self._identify(headers.get(b"authorization", b""))
+        if needed.isdisjoint(caller.scopes):
+            wanted = " or ".join(scope for scope in SCOPES if scope in needed)
+            raise Forbidden(f"This key may not make this call. Use one with the scope {wanted}.")
+        return caller
+
+    def _identify(self, authorization: bytes) -> Caller:
+        scheme, _, key = authorization.partition(b" ")
+        # Digests have one length and every one is compared, so the time taken tells nothing of any key.
+        digest = hashlib.sha256(key.strip()).digest()
+        matches = [caller for caller in self._callers if hmac.compare_digest(caller.identity, digest)]
+        if scheme.lower() != b"bearer" or not matches:
+            raise Unauthorized("Send a valid API key in the header 'Authorization: Bearer KEY'.")
+        return matches[0]
+
+
+@lru_cache(maxsize=16)
+def _names_this_machine(host: bytes) -> bool:
+    try:
+        return is_loopback(urlsplit("//" + host.decode("latin-1")).hostname or "")
+    except ValueError:
+        return False
+
+
+def _refuse_other_sites(method: str, path: str, headers: Headers) -> None:
+    """With no keys, any page open in the user's browser could otherwise call us, also by rebinding its DNS name."""
+    host = headers.get(b"host", b"localhost")
+    if not _names_this_machine(host):
+        raise Forbidden(
+            "Without keys the service answers only as localhost. Use that name, or set SOFTMARGIN_API_KEYS."
+        )
+    foreign_origin = headers.get(b"origin", b"://" + host).partition(b"://")[2] != host
+    foreign_site = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
+    # A link to the page from elsewhere is welcome.
+    if foreign_origin or (foreign_site and scopes_for(method, path) is not PUBLIC):
+        raise Forbidden("Without keys the service refuses requests from other web sites. Set SOFTMARGIN_API_KEYS.")

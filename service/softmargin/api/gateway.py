@@ -1,0 +1,87 @@
+"""What every request passes through: an id, the key check, the shortcut for scoring, the log and the metrics."""
+
+import asyncio
+import re
+import secrets
+import sys
+import time
+from contextlib import suppress
+
+from fastapi import FastAPI
+from starlette.types import Message, Receive, Scope, Send
+
+from softmargin import logs
+from softmargin.api.auth import Guard, Headers
+from softmargin.api.call import Call, json_response
+from softmargin.api.metrics import Metrics
+from softmargin.api.problems import problem_response
+from softmargin.api.routes import scoring
+from softmargin.api.service import Service
+from softmargin.errors import Busy
+from softmargin.workers.racing import Abandoned
+
+_PLAIN_ID = re.compile(rb"[\w.:-]{1,128}")
+_HUNG_UP = 499  # As nginx logs it.
+
+
+class Gateway:
+    def __init__(self, app: FastAPI, service: Service, metrics: Metrics) -> None:
+        self.app = app
+        self.service = service
+        self._guard = Guard(service.settings)
+        self._metrics = metrics
+        self._logs_requests = service.settings.log_level in ("debug", "info")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        started = time.perf_counter()
+        headers: Headers = dict(scope["headers"])
+        given_id = headers.get(b"x-request-id", b"")
+        scope["request_id"] = request_id = given_id.decode() if _PLAIN_ID.fullmatch(given_id) else secrets.token_hex(8)
+        status = _HUNG_UP
+
+        async def send_marked(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                marks = (b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")
+                message["headers"] = [*message["headers"], *marks]
+            await send(message)
+
+        try:
+            await self._answer(scope, headers, receive, send_marked)
+        except Abandoned:
+            pass
+        except (Exception, asyncio.CancelledError) as error:
+            if status != _HUNG_UP:
+                raise
+            # The server cancels what is still running at the end of its drain.
+            failure = (
+                error if isinstance(error, Exception) else Busy("The service is stopping. Send the request again.")
+            )
+            await problem_response(scope, failure)(scope, receive, send_marked)
+        finally:
+            self._record(scope, status, time.perf_counter() - started)
+
+    async def _answer(self, scope: Scope, headers: Headers, receive: Receive, send: Send) -> None:
+        method, path = scope["method"], scope["path"]
+        call = Call(self.service, self._guard.admit(method, path, headers), headers, receive)
+        # FastAPI's routing and dependencies cost more than scoring a row does.
+        if method == "POST" and (match := scoring.PATH.fullmatch(path)):
+            scope["route_name"] = scoring.TEMPLATE + match["verb"]
+            await json_response(await scoring.answer(call, *match.groups()))(scope, receive, send)
+        else:
+            scope["call"] = call
+            await self.app(scope, receive, send)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        route = scope.get("route_name") or getattr(scope.get("route"), "path", "other")
+        self._metrics.observe(scope["method"], route, status, seconds)
+        if self._logs_requests:
+            fields = {"request_id": scope["request_id"], "method": scope["method"], "path": scope["path"]}
+            fields |= {"status": status, "ms": round(1000 * seconds, 2)}
+            # Written directly: the logging module would add a fifth to the time of a small request.
+            with suppress(OSError):
+                sys.stderr.write(logs.line("info", "request", fields) + "\n")

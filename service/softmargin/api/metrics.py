@@ -1,0 +1,65 @@
+"""Prometheus metrics. Labels come from fixed sets, never from a caller's text."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from softmargin.api.service import Service
+from softmargin.errors import StorageUnavailable
+
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE"})
+_BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600)
+
+
+class _ServiceCollector(Collector):
+    """The store's state, and that of the process that answers the scrape."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        service = self._service
+        busy = GaugeMetricFamily("softmargin_workers_busy", "Worker processes with a task", labels=["pool"])
+        waiting = GaugeMetricFamily("softmargin_tasks_waiting", "Tasks that wait for a worker", labels=["pool"])
+        for name, pool in (("fits", service.fits), ("chores", service.chores)):
+            busy.add_metric([name], pool.in_use)
+            waiting.add_metric([name], pool.waiting)
+        jobs = GaugeMetricFamily("softmargin_jobs", "Unfinished jobs in the store", labels=["status"])
+        with suppress(StorageUnavailable):
+            for status, count in service.store.jobs.count_unfinished().items():
+                jobs.add_metric([status], count)
+        yield from (busy, waiting, jobs)
+        yield GaugeMetricFamily("softmargin_store_up", "Whether the store can be read", bool(jobs.samples))
+        yield GaugeMetricFamily("softmargin_model_cache_bytes", "Models held in memory", service.context.models.n_bytes)
+
+
+class Metrics:
+    def __init__(self, service: Service) -> None:
+        self._registry = CollectorRegistry()
+        self._registry.register(_ServiceCollector(service))
+        ProcessCollector(registry=self._registry)
+        # With several serving processes each writes its counts to a shared folder, and a scrape sums them.
+        shared = SHARED_FOLDER_VARIABLE in os.environ
+        if shared:
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+        own = None if shared else self._registry
+        labels = ["method", "route"]
+        requests = Counter("softmargin_requests", "Requests answered", [*labels, "status"], registry=own)
+        seconds = Histogram("softmargin_request_seconds", "Time to answer", labels, buckets=_BUCKETS, registry=own)
+        self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
+
+    def observe(self, method: str, route: str, status: int, seconds: float) -> None:
+        method = method if method in _METHODS else "other"
+        self._requests(method, route, status).inc()
+        self._seconds(method, route).observe(seconds)
+
+    def render(self) -> bytes:
+        return generate_latest(self._registry)

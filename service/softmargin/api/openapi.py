@@ -1,0 +1,72 @@
+"""The OpenAPI schema. Routes read their own bodies, to parse large ones in a worker, and declare them here."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from softmargin.api.auth import PUBLIC, SCOPES, scopes_for
+from softmargin.api.problems import MEDIA_TYPE
+from softmargin.schemas.problems import STATUSES, ProblemDocument
+
+_REFERENCE = "#/components/schemas/{model}"
+_INFERENCE_ERROR = {"type": "object", "properties": {"error": {"type": "string"}}, "required": ["error"]}
+
+_declared: dict[type[BaseModel], None] = {ProblemDocument: None}
+
+
+def reference(schema: type[BaseModel]) -> dict[str, str]:
+    _declared[schema] = None
+    return {"$ref": _REFERENCE.format(model=schema.__name__)}
+
+
+def takes(schema: type[BaseModel]) -> dict[str, Any]:
+    """The `openapi_extra` of a route whose body is this schema."""
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": reference(schema)}}}}
+
+
+def failures(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that can fail so, beyond what follows from its body, parameters and scope."""
+    return {status: {} for status in statuses}
+
+
+def _failure(path: str, status: int) -> dict[str, Any]:
+    if path.startswith("/v2"):
+        return {"description": "An error.", "content": {"application/json": {"schema": _INFERENCE_ERROR}}}
+    codes = ["internal"] * (status == 500) + [kind.code for kind in STATUSES if STATUSES[kind] == status]
+    description = "A problem document: " + ", ".join(f"`{code}`" for code in codes)
+    return {"description": description, "content": {MEDIA_TYPE: {"schema": reference(ProblemDocument)}}}
+
+
+def _complete(path: str, method: str, operation: dict[str, Any]) -> None:
+    responses = operation["responses"]
+    statuses = {int(status) for status in responses if int(status) >= 400} | {403}
+    if (scopes := scopes_for(method.upper(), path)) is not PUBLIC:
+        operation["security"] = [{"key": []}, {}]
+        operation["x-scopes"] = [scope for scope in SCOPES if scope in scopes]
+        statuses |= {401, 500, 503}
+    if "requestBody" in operation:
+        statuses |= {404, 413, 415, 422}
+    if "{" in path:
+        statuses |= {404}
+    if path.startswith("/v2") and 422 in statuses:
+        statuses = statuses - {422} | {400}
+    successes = {status: response for status, response in responses.items() if int(status) < 400}
+    operation["responses"] = successes | {str(status): _failure(path, status) for status in sorted(statuses)}
+
+
+def build_schema(app: FastAPI) -> dict[str, Any]:
+    schema = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
+    for path, operations in schema["paths"].items():
+        for method, operation in operations.items():
+            _complete(path, method, operation)
+    _, declared = models_json_schema([(model, "validation") for model in _declared], ref_template=_REFERENCE)
+    components = schema["components"]["schemas"] | declared["$defs"]
+    schema["components"] = {
+        # FastAPI adds its own error format, which no route answers with.
+        "schemas": {name: components[name] for name in sorted(components) if not name.endswith("ValidationError")},
+        "securitySchemes": {"key": {"type": "http", "scheme": "bearer", "description": "Needed once keys are set."}},
+    }
+    return schema

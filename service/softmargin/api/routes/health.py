@@ -1,0 +1,36 @@
+"""Probes and metrics."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from softmargin.api.call import CurrentCall
+from softmargin.api.openapi import failures
+from softmargin.schemas.base import ResponseSchema
+
+router = APIRouter(tags=["Operations"])
+
+
+class Health(ResponseSchema):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/health/live")
+async def live() -> Health:
+    """The process answers."""
+    return Health()
+
+
+@router.get("/health/ready", responses=failures(503))
+def ready(call: CurrentCall) -> Health:
+    """The store can be read."""
+    call.service.store.check()
+    return Health()
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(request: Request) -> PlainTextResponse:
+    """In Prometheus's text format."""
+    return PlainTextResponse(request.app.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

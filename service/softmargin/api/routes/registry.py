@@ -1,0 +1,87 @@
+"""Models, versions and aliases. Plain functions run in FastAPI's threads, where they may wait on the store."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from softmargin.api.call import CurrentCall, json_response
+from softmargin.api.openapi import failures, takes
+from softmargin.api.parameters import VERSION_PATH, AliasName, Limit, Name, NameCursor, NumberCursor, Ref, RefByNumber
+from softmargin.errors import InvalidRequest, TooLarge
+from softmargin.operations.samples import read_samples
+from softmargin.schemas.base import Page
+from softmargin.schemas.registry import Alias, AliasRequest, ModelInfo, Version
+from softmargin.schemas.scoring import Samples
+
+router = APIRouter(tags=["Registry"])
+
+_MOST_SAMPLES = 100_000
+
+
+@router.get("/v1/models")
+def list_models(call: CurrentCall, limit: Limit = 100, cursor: NameCursor = None) -> Page[ModelInfo]:
+    """In the order of their names."""
+    return call.service.store.registry.list_models(limit, cursor)
+
+
+@router.get("/v1/models/{name}")
+def get_model(call: CurrentCall, name: Name) -> ModelInfo:
+    return call.service.store.registry.model(name)
+
+
+@router.delete("/v1/models/{name}", status_code=204)
+def delete_model(call: CurrentCall, name: Name) -> None:
+    """Deletes every version and alias. The version numbers are not used again."""
+    call.service.store.registry.delete_model(name)
+
+
+@router.get("/v1/models/{name}/versions", response_model=Page[Version])
+def list_versions(call: CurrentCall, name: Name, limit: Limit = 100, cursor: NumberCursor = None) -> Response:
+    """Oldest first."""
+    return json_response(call.service.store.registry.list_versions(name, limit, cursor))
+
+
+@router.get(VERSION_PATH, response_model=Version)
+def get_version(call: CurrentCall, name: Name, ref: Ref) -> Response:
+    registry = call.service.store.registry
+    return json_response(registry.document(registry.resolve(name, ref)))
+
+
+@router.delete(VERSION_PATH, status_code=204, responses=failures(409))
+def delete_version(call: CurrentCall, name: Name, ref: RefByNumber) -> None:
+    """By number only, so that a retry cannot delete a second version."""
+    if not ref.isdecimal():
+        raise InvalidRequest.at("ref", "Delete a version by its number, so that a retry cannot delete a second one.")
+    call.service.store.registry.delete_version(name, int(ref))
+
+
+@router.get(VERSION_PATH + "/samples", response_model=Samples, responses=failures(413))
+async def get_samples(
+    call: CurrentCall,
+    name: Name,
+    ref: Ref,
+    offset: Annotated[int, Query(ge=0, le=10**15)] = 0,
+    limit: Annotated[int, Query(ge=1, le=_MOST_SAMPLES)] = _MOST_SAMPLES,
+) -> Response:
+    """The training rows with their margins, slack and multipliers."""
+    resolved = await call.service.resolver.resolve(name, ref)
+    return json_response(await call.in_chore_worker(read_samples, resolved, offset, limit))
+
+
+@router.put("/v1/models/{name}/aliases/{alias}", openapi_extra=takes(AliasRequest))
+async def set_alias(call: CurrentCall, name: Name, alias: AliasName) -> Alias:
+    """Creates the alias, or moves it."""
+    if alias == "latest":
+        raise InvalidRequest.at("alias", "`latest` always means the highest version. Choose another name.")
+    body = await call.body(AliasRequest)
+    if not body.is_small:
+        raise TooLarge('This route takes only a small body, such as {"version": 3}.')
+    version = body.parse().version
+    await asyncio.to_thread(call.service.store.registry.set_alias, name, alias, version)
+    return Alias(model=name, alias=alias, version=version)
+
+
+@router.delete("/v1/models/{name}/aliases/{alias}", status_code=204)
+def delete_alias(call: CurrentCall, name: Name, alias: AliasName) -> None:
+    call.service.store.registry.delete_alias(name, alias)

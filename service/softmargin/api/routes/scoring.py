@@ -1,0 +1,70 @@
+"""Score, predict and evaluate."""
+
+import re
+
+from fastapi import APIRouter, Response
+
+from softmargin.api.call import Call, CurrentCall, Operation, json_response
+from softmargin.api.openapi import takes
+from softmargin.api.parameters import VERSION_PATH, Name, Ref
+from softmargin.operations import scoring
+from softmargin.schemas.registry import NAME, REF
+from softmargin.schemas.rows import Rows
+from softmargin.schemas.scoring import (
+    EvaluateRequest,
+    Evaluation,
+    HyperplaneEvaluateRequest,
+    HyperplanePredictRequest,
+    Predictions,
+    PredictRequest,
+    ScoreRequest,
+    Scores,
+)
+
+router = APIRouter(tags=["Scoring"])
+
+_VERBS: dict[str, tuple[type[Rows], Operation]] = {
+    "score": (ScoreRequest, scoring.score),
+    "predict": (PredictRequest, scoring.predict),
+    "evaluate": (EvaluateRequest, scoring.evaluate),
+}
+
+# The gateway calls `answer` directly for these paths. The routes below document them, and explain a misspelt name.
+TEMPLATE = VERSION_PATH + "/"
+PATH = re.compile(TEMPLATE.format(name=f"({NAME})", ref=f"({REF})") + f"(?P<verb>{'|'.join(_VERBS)})")
+
+
+async def answer(call: Call, name: str, ref: str, verb: str) -> bytes:
+    schema, operation = _VERBS[verb]
+    content: bytes = await call.with_version(operation, await call.body(schema), name, ref)
+    return content
+
+
+@router.post(TEMPLATE + "score", response_model=Scores, openapi_extra=takes(ScoreRequest))
+async def score(call: CurrentCall, name: Name, ref: Ref) -> Response:
+    """The signed score f(x) of each row."""
+    return json_response(await answer(call, name, ref, "score"))
+
+
+@router.post(TEMPLATE + "predict", response_model=Predictions, openapi_extra=takes(PredictRequest))
+async def predict(call: CurrentCall, name: Name, ref: Ref) -> Response:
+    """Scores, and the predictions that the tie policy makes of them."""
+    return json_response(await answer(call, name, ref, "predict"))
+
+
+@router.post(TEMPLATE + "evaluate", response_model=Evaluation, openapi_extra=takes(EvaluateRequest))
+async def evaluate(call: CurrentCall, name: Name, ref: Ref) -> Response:
+    """Margins, hinge, slack and counts on labelled rows, with the version's C, loss and class weights."""
+    return json_response(await answer(call, name, ref, "evaluate"))
+
+
+@router.post("/v1/hyperplane/predict", response_model=Predictions, openapi_extra=takes(HyperplanePredictRequest))
+async def predict_with_hyperplane(call: CurrentCall) -> Response:
+    """Predict with a w and b of your own."""
+    return json_response(await call.by_size(scoring.predict_hyperplane, await call.body(HyperplanePredictRequest)))
+
+
+@router.post("/v1/hyperplane/evaluate", response_model=Evaluation, openapi_extra=takes(HyperplaneEvaluateRequest))
+async def evaluate_with_hyperplane(call: CurrentCall) -> Response:
+    """Evaluate a w and b of your own."""
+    return json_response(await call.by_size(scoring.evaluate_hyperplane, await call.body(HyperplaneEvaluateRequest)))

@@ -1,0 +1,88 @@
+"""Training, stored or not."""
+
+import asyncio
+import hashlib
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Response
+
+from softmargin.api.call import Call, CurrentCall, json_response
+from softmargin.api.openapi import failures, takes
+from softmargin.api.parameters import Name
+from softmargin.errors import IdempotencyMismatch
+from softmargin.operations import training
+from softmargin.schemas.fit import Solved
+from softmargin.schemas.jobs import Job
+from softmargin.schemas.parsing import Body
+from softmargin.schemas.registry import Version
+from softmargin.schemas.training import TrainingRequest
+from softmargin.store import idempotency
+from softmargin.store.idempotency import Accepted
+
+router = APIRouter(tags=["Training"])
+
+_RESPOND_ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
+
+IdempotencyKey = Annotated[
+    str | None, Header(min_length=1, max_length=255, description="Makes a retry replay the first answer.")
+]
+Prefer = Annotated[list[str] | None, Header(description="`respond-async` answers 202 with a job.")]
+
+
+@router.post(
+    "/v1/models/{name}/versions",
+    status_code=201,
+    response_model=Version,
+    responses={202: {"model": Job, "description": "Accepted as a job."}, **failures(409)},
+    openapi_extra=takes(TrainingRequest),
+)
+async def train(
+    call: CurrentCall, name: Name, idempotency_key: IdempotencyKey = None, prefer: Prefer = None
+) -> Response:
+    """Train, certify and store the model's next version."""
+    body = await call.body(TrainingRequest)
+    as_job = any(map(_RESPOND_ASYNC.search, prefer or ()))
+    if idempotency_key is None:
+        accepted = await _accept(call, body, name, as_job, None)
+    else:
+        key = hashlib.sha256(call.caller.identity + f"/{name}/{idempotency_key}".encode()).hexdigest()
+        accepted = await _accept_once(call, body, name, as_job, key)
+    if accepted.job is None:
+        return json_response(accepted.answer, 201, {"Location": f"/v1/models/{name}/versions/{accepted.version}"})
+    headers = {"Location": f"/v1/jobs/{accepted.job}", "Preference-Applied": "respond-async"}
+    return json_response(accepted.answer, 202, headers)
+
+
+@router.post("/v1/solve", response_model=Solved, openapi_extra=takes(TrainingRequest))
+async def solve(call: CurrentCall) -> Response:
+    """Train and certify, answer with every row's figures, and store nothing."""
+    return json_response(await call.in_fit_worker(training.solve, await call.body(TrainingRequest)))
+
+
+async def _accept(call: Call, body: Body[TrainingRequest], name: str, as_job: bool, key: str | None) -> Accepted:
+    accepted: Accepted
+    if as_job:
+        accepted = await call.by_size(training.submit_job, body, name, key)
+        call.service.dispatcher.wake()
+    else:
+        accepted = await call.in_fit_worker(training.create_version, body, name, key)
+    return accepted
+
+
+async def _accept_once(call: Call, body: Body[TrainingRequest], name: str, as_job: bool, key: str) -> Accepted:
+    database = call.service.store.database
+    release = await asyncio.to_thread(database.try_lock, f"key-{key}")
+    try:
+        first = await asyncio.to_thread(idempotency.recall, database, key)
+        if first is None:
+            if release is None:
+                raise idempotency.in_progress()
+            return await _accept(call, body, name, as_job, key)
+    finally:
+        if release is not None:
+            await asyncio.to_thread(release)
+    fingerprint, accepted = first
+    if fingerprint != await call.by_size(training.fingerprint, body):
+        raise IdempotencyMismatch("This Idempotency-Key was used with another body. Use a new key for a new request.")
+    return accepted

@@ -1,0 +1,81 @@
+"""Runs the application under uvicorn."""
+
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+import uvicorn
+
+from softmargin.api.auth import Guard
+from softmargin.logs import configure_logging
+from softmargin.settings import Settings, load_settings
+from softmargin.store.store import Store
+
+# Requests are logged by the gateway. Forwarded headers are ignored, since nothing here depends on a caller's address.
+_OPTIONS: dict[str, Any] = {
+    "log_config": None,
+    "access_log": False,
+    "proxy_headers": False,
+    "server_header": False,
+    "ws": "none",
+}
+
+
+def app_from_environment() -> Any:
+    # Imported here, since prometheus_client decides at its import whether processes share their metrics.
+    from softmargin.api.app import create_app
+
+    settings = load_settings()
+    configure_logging(settings.log_level)
+    return create_app(settings)
+
+
+def serve(processes: int) -> None:
+    """Serves until SIGTERM or SIGINT, then drains."""
+    settings = load_settings()
+    configure_logging(settings.log_level)
+    # What would stop the start is found here, where it makes one plain message.
+    Guard(settings)
+    with closing(Store(settings)) as store:
+        store.prepare()
+    # uvicorn raises the signal again after its drain, which would otherwise make a clean stop look like a kill.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with ExitStack() as stack:
+        if processes > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
+        uvicorn.run(
+            f"{__name__}:app_from_environment",
+            factory=True,
+            host=settings.host,
+            port=settings.port,
+            workers=processes,
+            timeout_graceful_shutdown=settings.drain_seconds,
+            **_OPTIONS,
+        )
+
+
+@contextmanager
+def serving_in_thread(settings: Settings, listener: socket.socket, *, warm: bool = False) -> Iterator[None]:
+    """Serves on a bound socket for the length of the block."""
+    from softmargin.api.app import create_app
+
+    app = create_app(settings, warm=warm)
+    app.service.store.prepare()
+    server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=1, **_OPTIONS))
+    listener.listen()  # From here on, callers wait in the backlog until the server is up.
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    while thread.is_alive() and not server.started:
+        time.sleep(0.005)
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()

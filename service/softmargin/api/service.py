@@ -1,0 +1,49 @@
+"""The long-lived parts of one serving process."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from softmargin.api.resolver import Resolver
+from softmargin.operations.context import Context, start_fit_worker, start_worker
+from softmargin.operations.training import run_job
+from softmargin.settings import Settings
+from softmargin.workers.jobs import JobRunner
+from softmargin.workers.local_dispatch import LocalDispatcher
+from softmargin.workers.pool import WorkerPool
+
+_CHORE_WORKERS = 2
+_CHORES_WAITING = 64
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.context = Context(settings)
+        self.store = self.context.store
+        self.resolver = Resolver(self.store)
+        self.fits = WorkerPool(partial(start_fit_worker, settings), settings.fit_workers, settings.max_queue)
+        # Large bodies, uploads, plots and exports have their own workers, so that they never wait for a fit.
+        self.chores = WorkerPool(partial(start_worker, settings), _CHORE_WORKERS, _CHORES_WAITING)
+        self.dispatcher = LocalDispatcher(self.store.database, JobRunner(self.store.jobs, self.fits, run_job))
+
+    @asynccontextmanager
+    async def running(self, *, warm: bool) -> AsyncIterator[None]:
+        self.store.prepare()
+        if warm:
+            self.fits.keep_warm()
+        dispatching = asyncio.create_task(self.dispatcher.run()) if self.store.database.is_local else None
+        try:
+            # The products made while serving are small, and threads would only wait for busy cores.
+            with threadpool_limits(1):
+                yield
+        finally:
+            if dispatching is not None:
+                dispatching.cancel()
+                with suppress(asyncio.CancelledError):
+                    await dispatching
+            await asyncio.gather(self.fits.close(), self.chores.close())
+            self.store.close()

@@ -1,0 +1,114 @@
+"""Scores and labels as the columns and the summary of a response."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from softmargin.errors import InvalidRequest
+from softmargin.operations.served import Served
+from softmargin.schemas.scoring import Confusion, Summary
+from softmargin.svm.arrays import Booleans, Floats
+from softmargin.svm.model import Scores
+from softmargin.svm.report import LOSSES, REGIONS, LossName, Margins, hinge
+from softmargin.svm.ties import ABSTAIN, TieRule
+
+Fields = dict[str, Any]
+
+
+def _null_where(missing: Booleans, column: np.ndarray[Any, Any]) -> list[Any]:
+    values: list[Any] = column.tolist()
+    for row in np.flatnonzero(missing).tolist():
+        values[row] = None
+    return values
+
+
+def _overflow(quantity: str) -> InvalidRequest:
+    return InvalidRequest(f"The {quantity} overflows float64. Send smaller numbers.")
+
+
+def score_fields(served: Served, scores: Floats) -> Fields:
+    return {"model": served.name, "version": served.version, "scores": scores.tolist()}
+
+
+def prediction_fields(served: Served, rule: TieRule, scores: Floats) -> Fields:
+    labels, ties = rule.predict(scores)
+    return score_fields(served, scores) | {
+        "predictions": _null_where(ties, labels) if rule.policy == "abstain" else labels.tolist(),
+        "ties": ties.tolist(),
+        "tie_policy": rule.policy,
+        "tie_tolerance": rule.tolerance,
+    }
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """One model's scores on labelled rows."""
+
+    served: Served
+    rule: TieRule
+    scores: Scores
+    labels: Floats
+
+    @cached_property
+    def _margins(self) -> Margins:
+        return Margins.of(self.scores, self.labels)
+
+    def columns(self) -> Fields:
+        predicted = self.rule.predict(self.scores.values).labels
+        slack = hinge(self._margins.values).tolist()
+        return prediction_fields(self.served, self.rule, self.scores.values) | {
+            "functional_margins": self._margins.values.tolist(),
+            "distances": self._distances(),
+            "hinge": slack,
+            "slack": slack,
+            "regions": [REGIONS[region] for region in self._margins.regions.tolist()],
+            "correct": _null_where(predicted == ABSTAIN, predicted == self.labels),
+        }
+
+    def _distances(self) -> list[Any]:
+        if self.served.model.w_norm == 0:
+            return [None] * len(self.labels)
+        with np.errstate(over="ignore"):
+            distances = self.scores.values / self.served.model.w_norm
+        if not np.isfinite(distances).all():
+            raise _overflow(f"distance of row {np.argmin(np.isfinite(distances))}")
+        return list(distances.tolist())
+
+    def losses(self, names: list[LossName]) -> dict[LossName, list[Any]]:
+        columns = {name: LOSSES[name](self._margins.values) for name in dict.fromkeys(names)}
+        return {name: _null_where(np.isinf(column), column) for name, column in columns.items()}
+
+    def summary(self, sample_weights: Floats | None) -> Summary:
+        penalty, norm = self.served.penalty, self.served.model.w_norm
+        regularizer = 0.5 * norm * norm
+        with np.errstate(over="ignore", invalid="ignore"):
+            hinge_sum = float(hinge(self._margins.values).sum())
+            objective = (
+                None if penalty is None else self._margins.objective(regularizer, penalty, self.labels, sample_weights)
+            )
+        for quantity, value in (("regularizer ½‖w‖²", regularizer), ("hinge sum", hinge_sum), ("objective", objective)):
+            if value is not None and not math.isfinite(value):
+                raise _overflow(quantity)
+
+        predicted, ties = self.rule.predict(self.scores.values)
+        tp, fp, tn, fn = (
+            int(np.count_nonzero((predicted == said) & (self.labels == truth)))
+            for said, truth in ((1, 1), (1, -1), (-1, -1), (-1, 1))
+        )
+        n_rows = len(self.labels)
+        return Summary(
+            regularizer=regularizer,
+            hinge_sum=hinge_sum,
+            hinge_mean=hinge_sum / n_rows,
+            objective=objective,
+            n_correct=tp + tn,
+            n_incorrect=fp + fn,
+            n_abstained=n_rows - (tp + tn + fp + fn),
+            n_ties=int(ties.sum()),
+            n_margin_violations=int(np.count_nonzero(self._margins.values < 1)),
+            accuracy=(tp + tn) / n_rows,
+            confusion=Confusion(tp=tp, fp=fp, tn=tn, fn=fn),
+        )

@@ -1,0 +1,40 @@
+"""A search request as a plan, and the plan's result as a report."""
+
+from softmargin.operations.context import Context
+from softmargin.schemas.base import check_count
+from softmargin.schemas.kernels import KernelSettings
+from softmargin.schemas.search import SearchCandidate, SearchReport
+from softmargin.schemas.training import TrainingRequest
+from softmargin.svm import search as cross_validation
+from softmargin.svm.budget import Budget
+from softmargin.svm.fit import Fit
+from softmargin.svm.problem import Problem
+from softmargin.svm.search_plan import SearchPlan
+
+
+def search(context: Context, request: TrainingRequest, problem: Problem, budget: Budget) -> tuple[Fit, SearchReport]:
+    asked = request.search
+    assert asked is not None
+    costs = asked.C or ([request.C] if request.C else None)
+    kernels = asked.kernels or ([request.kernel] if "kernel" in request.model_fields_set else None)
+    plan = SearchPlan(
+        costs, [each.to_kernel() for each in kernels or ()] or None, asked.folds, asked.seed, asked.metric
+    )
+    check_count(len(costs or [1]) * len(kernels or [1]), "search candidates", context.settings, "max_candidates")
+
+    fit, result = cross_validation.search(problem, plan, budget)
+    candidates = [
+        SearchCandidate(
+            kernel=KernelSettings.of(candidate.kernel),
+            C=candidate.C,
+            status="failed" if candidate.error else "succeeded",
+            mean=candidate.mean,
+            std=candidate.std,
+            fold_scores=candidate.fold_scores,
+            error=candidate.error,
+        )
+        for candidate in result.candidates
+    ]
+    return fit, SearchReport(
+        metric=plan.metric, folds=plan.folds, seed=plan.seed, best=result.best, candidates=candidates
+    )

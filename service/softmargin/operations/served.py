@@ -1,0 +1,92 @@
+"""A version as scoring needs it, and the cache that holds such versions in memory."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic_core import from_json, to_json
+
+from softmargin.store.registry import Registry, Resolved
+from softmargin.svm.arrays import NamedArrays
+from softmargin.svm.model import Model, model_from_arrays
+from softmargin.svm.problem import ClassWeights, Penalty
+from softmargin.svm.ties import TieRule
+
+# A model keeps rearranged copies of its arrays for speed, and Python objects around them.
+_COPIES = 3
+_OVERHEAD_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Served:
+    model: Model
+    penalty: Penalty | None  # None for a hyperplane that came without C.
+    tie_rule: TieRule
+    feature_names: list[str] | None = None
+    name: str | None = None
+    version: int | None = None
+
+    def to_arrays(self) -> NamedArrays:
+        assert self.penalty is not None
+        settings = {
+            "C": self.penalty.C,
+            "loss": self.penalty.loss,
+            "class_weights": self.penalty.class_weights._asdict(),
+            "tie_policy": self.tie_rule.policy,
+            "tie_tolerance": self.tie_rule.tolerance,
+            "feature_names": self.feature_names,
+        }
+        return self.model.to_arrays() | {"settings": np.frombuffer(to_json(settings), np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: NamedArrays, resolved: Resolved) -> "Served":
+        settings = from_json(arrays["settings"].tobytes())
+        return cls(
+            model_from_arrays(arrays),
+            Penalty(settings["C"], settings["loss"], ClassWeights(**settings["class_weights"])),
+            TieRule(settings["tie_policy"], settings["tie_tolerance"]),
+            settings["feature_names"],
+            resolved.model,
+            resolved.version,
+        )
+
+
+class ModelCache:
+    """Drops the least recently used past `max_bytes`. A model larger than that is read anew each time."""
+
+    def __init__(self, registry: Registry, max_bytes: int) -> None:
+        self.n_bytes = 0
+        self._registry = registry
+        self._max_bytes = max_bytes
+        self._entries: OrderedDict[str, tuple[Served, int]] = OrderedDict()
+        self._lock = threading.Lock()
+        self._loading = threading.Lock()  # So that a burst of requests for a cold model reads it once.
+
+    def can_hold(self, resolved: Resolved) -> bool:
+        return _footprint(resolved) <= self._max_bytes
+
+    def peek(self, resolved: Resolved) -> Served | None:
+        with self._lock:
+            if resolved.scoring_blob not in self._entries:
+                return None
+            self._entries.move_to_end(resolved.scoring_blob)
+            return self._entries[resolved.scoring_blob][0]
+
+    def get(self, resolved: Resolved) -> Served:
+        with self._loading:
+            return self.peek(resolved) or self._load(resolved)
+
+    def _load(self, resolved: Resolved) -> Served:
+        served = Served.from_arrays(self._registry.scoring_arrays(resolved), resolved)
+        if self.can_hold(resolved):
+            with self._lock:
+                self._entries[resolved.scoring_blob] = served, _footprint(resolved)
+                self.n_bytes += _footprint(resolved)
+                while self.n_bytes > self._max_bytes:
+                    self.n_bytes -= self._entries.popitem(last=False)[1][1]
+        return served
+
+
+def _footprint(resolved: Resolved) -> int:
+    return _COPIES * resolved.scoring_bytes + _OVERHEAD_BYTES
