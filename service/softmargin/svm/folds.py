@@ -14,7 +14,7 @@ from softmargin.svm.solvers import decomposition, interior_point
 from softmargin.svm.training import train
 
 # A held-out row changes sides at these tolerances only if it lies about this close to the boundary.
-_VIOLATION, _GAP = 3e-3, 1e-5
+_VIOLATION, _GAP = 1e-3, 1e-6
 _WIDEST_INTERIOR = 500  # On more features than this, warm starts make decomposition the faster.
 
 

@@ -63,11 +63,12 @@ def default_costs(problem: Problem) -> list[float]:
 
 
 def default_kernels(problem: Problem, budget: Budget) -> list[Kernel]:
-    """RBF widths lie around the power of two nearest γ = "scale", which reads the points but not their labels."""
+    """RBF widths lie around γ = "scale", which reads the points but not their labels, and are rounded to two digits."""
     scale = prepare(replace(problem, kernel=Kernel("rbf")), budget).kernel.gamma
     assert scale is not None
-    middle = 2.0 ** min(round(math.log2(scale)), 1020)
-    radial = [Kernel("rbf", middle * factor) for factor in _DEFAULT_GAMMA_FACTORS]
+    radial = [
+        Kernel("rbf", float(f"{np.clip(scale * factor, 1e-300, 1e300):.2g}")) for factor in _DEFAULT_GAMMA_FACTORS
+    ]
     return [Kernel(), *radial, *(Kernel("poly", None, degree, coef0=1.0) for degree in (2, 3))]
 
 

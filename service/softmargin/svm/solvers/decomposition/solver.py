@@ -134,8 +134,9 @@ class _Rounds:
 
     def _smo_round(self, violation: float) -> None:
         dual, before, objective = self.dual, self.dual.copy(), self._objective()
-        target = _SETTLED if violation > 2 * _SETTLED else violation * _ROUND_REDUCTION
-        ascent = Ascent(self.rough, max(target, self.tolerance / 2), self.allowance, self.progress.report)
+        stops_for_newton = violation > 2 * _SETTLED and self.tolerance < _SETTLED / 10
+        target = _SETTLED if stops_for_newton else violation * _ROUND_REDUCTION
+        ascent = Ascent(self.rough, max(target, 0.8 * self.tolerance), self.allowance, self.progress.report)
         ascent.run(dual)
         self.iterations += ascent.steps
         self.smo_cycles += ascent.cycles

@@ -1,0 +1,170 @@
+import multiprocessing
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn import metrics
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from softmargin.errors import InvalidRequest, NotConverged, NotSeparable, TimeLimitExceeded
+from softmargin.svm import search as search_module
+from softmargin.svm.budget import Budget
+from softmargin.svm.kernels import Kernel
+from softmargin.svm.problem import Problem
+from softmargin.svm.search import search
+from softmargin.svm.search_plan import SearchPlan
+from softmargin.svm.training import train
+from tests.svm.solvers.decomposition.reference import rings
+
+POINTS, LABELS = rings(300, 3, noise=0.3)
+PROBLEM = Problem(POINTS, LABELS)
+LINEAR, RBF, QUADRATIC = Kernel(), Kernel("rbf"), Kernel("poly", None, 2, 1.0)
+BUDGET = Budget(threads=2)
+ONE_ROW = 0.021  # What one row of a fold of 60 can be worth.
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "f1", "roc_auc"])
+def test_fold_scores_match_scikit_learn_with_scaling_inside_each_fold(metric):
+    points = (POINTS + 0.3 * LABELS[:, None]) * [1, 100, 0.01] + 50
+    plan = SearchPlan([10.0, 0.5], [LINEAR, RBF, QUADRATIC], seed=7, metric=metric)
+    _, result = search(Problem(points, LABELS, scaling="standard"), plan, BUDGET)
+
+    assert [(each.kernel, each.C) for each in result.candidates] == [(k, C) for k in plan.kernels for C in plan.C]
+    differences = []
+    for each in result.candidates:
+        peer = make_pipeline(StandardScaler(), SVC(C=each.C, kernel=each.kernel.type, degree=2, coef0=1, tol=1e-6))
+        folds = StratifiedKFold(5, shuffle=True, random_state=7)
+        differences += list(each.fold_scores - cross_val_score(peer, points, LABELS, cv=folds, scoring=metric))
+        assert (each.mean, each.std) == (np.mean(each.fold_scores), np.std(each.fold_scores))
+    assert np.abs(differences).max() < ONE_ROW
+    assert np.mean(np.abs(differences) < 1e-12) >= 0.8
+
+
+def test_held_out_rows_do_not_reach_the_scaler():
+    points = POINTS.copy()
+    points[0] = 1e6  # Scaled with this row in sight, the others would collapse to a point.
+    _, result = search(Problem(points, LABELS, scaling="minmax"), SearchPlan([10.0], [Kernel("rbf", 2.0)]), BUDGET)
+    assert sorted(score > 0.7 for score in result.candidates[0].fold_scores) == [False] * 4 + [True]
+
+
+def test_the_default_grid_finds_a_curved_boundary_and_certifies_it():
+    shares = []
+    fit, result = search(PROBLEM, SearchPlan(), replace(BUDGET, on_progress=shares.append))
+    winner = result.candidates[result.best]
+    assert {each.kernel.type for each in result.candidates} == {"linear", "rbf", "poly"}
+    assert winner.mean == pytest.approx(max(each.mean for each in result.candidates))
+    assert winner.mean > 0.8
+    assert fit.certificate.status == "optimal"
+    assert np.array_equal(fit.alpha, train(replace(PROBLEM, kernel=winner.kernel, C=winner.C), BUDGET).alpha)
+    assert shares[:140] == sorted(shares[:140])
+    assert 0.8 <= max(shares) <= 1
+    assert not multiprocessing.active_children()
+
+
+def test_the_default_values_of_c_follow_the_loss():
+    _, result = search(replace(PROBLEM, loss="mean"), SearchPlan(kernels=[RBF]), BUDGET)
+    assert [each.C for each in result.candidates] == [10, 100, 1000, 10_000]
+
+
+def test_the_seed_alone_decides_the_result():
+    plan = SearchPlan([1.0, 10.0], [RBF, QUADRATIC])
+    result = search(PROBLEM, plan, BUDGET)[1]
+    assert search(PROBLEM, plan, Budget(threads=1))[1] == result
+    assert search(PROBLEM, replace(plan, seed=1), BUDGET)[1] != result
+
+
+def test_weights_count_in_training_and_in_the_metric():
+    weights = np.random.default_rng(0).integers(1, 9, 300).astype(float)
+    _, result = search(replace(PROBLEM, sample_weights=weights), SearchPlan([1.0], [Kernel("rbf", 0.5)]), BUDGET)
+    expected = []
+    for rows, held_out in StratifiedKFold(5, shuffle=True, random_state=0).split(POINTS, LABELS):
+        predictions = SVC(gamma=0.5).fit(POINTS[rows], LABELS[rows], weights[rows]).predict(POINTS[held_out])
+        expected.append(metrics.accuracy_score(LABELS[held_out], predictions, sample_weight=weights[held_out]))
+    assert result.candidates[0].fold_scores == pytest.approx(expected)
+
+
+def test_rows_of_weight_zero_change_nothing():
+    padded = Problem(
+        np.vstack([9 * POINTS, POINTS]), np.append(-LABELS, LABELS), sample_weights=np.repeat([0.0, 1], 300)
+    )
+    plan = SearchPlan([1.0])
+    assert search(padded, plan, BUDGET)[1] == search(PROBLEM, plan, BUDGET)[1]
+
+
+@pytest.mark.parametrize("scaling", ["none", "standard"])
+def test_sparse_points_score_as_dense_ones_do(scaling):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(150, 200)) * (random.random((150, 200)) < 0.04)
+    labels = np.where(points.sum(axis=1) > 0, 1.0, -1.0)
+    plan = SearchPlan([1.0], [LINEAR, RBF, QUADRATIC], metric="roc_auc")
+    dense, sparse = (
+        search(Problem(each, labels, scaling=scaling), plan, BUDGET)[1] for each in (points, csr_array(points))
+    )
+    assert [each.mean for each in sparse.candidates] == pytest.approx(
+        [each.mean for each in dense.candidates], abs=5e-3
+    )
+
+
+def test_ties_go_to_the_simpler_model():
+    apart = Problem(POINTS + 10 * LABELS[:, None], LABELS)
+
+    def winner(*kernels):
+        _, result = search(apart, SearchPlan([10.0, 1.0], list(kernels)), BUDGET)
+        assert {each.mean for each in result.candidates} == {1.0}
+        return result.candidates[result.best].kernel, result.candidates[result.best].C
+
+    assert winner(RBF, QUADRATIC, LINEAR) == (LINEAR, 1.0)
+    assert winner(Kernel("rbf", 0.01), Kernel("rbf", 0.001)) == (Kernel("rbf", 0.001), 1.0)
+
+
+def test_a_candidate_that_fails_is_listed_with_its_reason():
+    _, result = search(PROBLEM, SearchPlan([1.0], [Kernel("poly", 1e100, 5), RBF]), BUDGET)
+    failed, succeeded = result.candidates
+    assert "overflows" in failed.error
+    assert (failed.fold_scores, failed.mean, succeeded.error, result.best) == (None, None, None, 1)
+
+
+def test_a_runaway_candidate_leaves_time_for_the_rest():
+    problem = Problem(*rings(30_000, noise=1))
+    plan = SearchPlan([1e5], [Kernel("rbf", 3.0), LINEAR], folds=2)
+    fit, result = search(problem, plan, replace(BUDGET, deadline=time.monotonic() + 8))
+    assert "time_limit" in result.candidates[0].error
+    assert (result.best, fit.kernel) == (1, LINEAR)
+
+
+def test_the_runner_up_is_trained_if_the_winner_cannot_be_certified(monkeypatch):
+    def train_only_linear(problem, budget):
+        if problem.kernel != LINEAR:
+            raise NotConverged("The gap is too large.")
+        return train(problem, budget)
+
+    monkeypatch.setattr(search_module, "train", train_only_linear)
+    fit, result = search(PROBLEM, SearchPlan([1.0], [RBF, LINEAR]), BUDGET)
+    assert (result.candidates[0].error, result.best, fit.kernel) == ("On all rows: The gap is too large.", 1, LINEAR)
+
+
+def test_a_hard_margin_searches_kernels_only():
+    problem = Problem(*rings(150, 2, noise=0), C=None)
+    fit, result = search(problem, SearchPlan(kernels=[LINEAR, QUADRATIC]), BUDGET)
+    assert [(each.C, each.error is None) for each in result.candidates] == [(None, False), (None, True)]
+    assert fit.penalty.C is None
+    with pytest.raises(NotSeparable, match="Every candidate"):
+        search(problem, SearchPlan(kernels=[LINEAR]), BUDGET)
+    with pytest.raises(InvalidRequest, match="/search/C"):
+        search(problem, SearchPlan([1.0]), BUDGET)
+
+
+@pytest.mark.parametrize(("positives", "remedy"), [(3, "Set folds to 3 or fewer"), (1, "Leave out the search")])
+def test_too_few_rows_of_a_class_is_refused_with_the_remedy(positives, remedy):
+    with pytest.raises(InvalidRequest, match=f"the label 1 has {positives}. {remedy}"):
+        search(Problem(POINTS, np.where(np.arange(300) < positives, 1.0, -1.0)), SearchPlan(), BUDGET)
+
+
+def test_a_search_with_no_time_left_stops():
+    with pytest.raises(TimeLimitExceeded):
+        search(PROBLEM, SearchPlan([1.0], [RBF]), replace(BUDGET, deadline=time.monotonic()))
