@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.datasets import load_svmlight_file
 
 from softmargin.svm.arrays import Floats, Points
+from softmargin.svm.fit import Fit
 from softmargin.svm.kernels import Kernel
 from softmargin.svm.problem import Problem, Scaling
 
@@ -45,6 +46,14 @@ class PublicProblem:
 
     def load(self, folder: Path) -> Problem:
         return Problem(*load(folder, self.name), C=self.C, kernel=self.kernel, scaling=self.scaling)
+
+    def is_solved_by(self, fit: Fit, folder: Path) -> bool:
+        """Whether the fit is certified optimal, with the known objective and the known count on the test file."""
+        solved = fit.certificate.status == "optimal" and abs(fit.certificate.primal / self.objective - 1) <= 1e-8
+        if self.test_rows_right is None:
+            return solved
+        points, labels = load(folder, self.name, test=True)
+        return solved and np.sum((fit.model.score(points).values >= 0) == (labels > 0)) == self.test_rows_right
 
 
 LINEAR_PROBLEMS = [
