@@ -8,6 +8,7 @@ from softmargin.svm.arrays import Floats
 from softmargin.svm.kernels import Kernel
 from softmargin.svm.model import Model, Scores
 from softmargin.svm.problem import Penalty
+from softmargin.svm.rounding import rounded_root
 from softmargin.svm.scaling import Scaler
 
 
@@ -68,3 +69,16 @@ class Fit:
     exact: ExactSolution | None
     alpha_unique: bool | None
     warnings: list[Notice]
+
+    @property
+    def half_margin(self) -> float | None:
+        """1/‖w‖, and None where w = 0."""
+        if self.model.w_norm == 0:
+            return None
+        return 1 / self.model.w_norm if self.exact is None else rounded_root(1 / self.exact.squared_norm)
+
+    @property
+    def margin_width(self) -> float | None:
+        """2/‖w‖, and None where w = 0."""
+        half = self.half_margin
+        return None if half is None else 2 * half

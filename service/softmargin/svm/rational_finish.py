@@ -15,6 +15,7 @@ from softmargin.svm.fit import ExactSolution
 from softmargin.svm.model import LinearModel, Model
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.rational import RationalProblem, binary, decimals
+from softmargin.svm.rounding import rounded_root
 from softmargin.svm.separability import refusal
 from softmargin.svm.solvers import active_set
 from softmargin.svm.solvers.active_set import Box, Numbers, Outcome
@@ -132,7 +133,7 @@ class _Optimum:
             w = self.w
             if self.precision:  # The rounded kernel matrix is centred on the first row.
                 intercepts = intercepts - w @ problem.features[0]
-            w_norm = _root((w * w).sum())
+            w_norm = rounded_root(_fraction((w * w).sum()))
             if prepared.scaler is not None:
                 w = w / decimals(prepared.scaler.scale)
                 intercepts = intercepts - w @ decimals(prepared.scaler.offset)
@@ -143,7 +144,8 @@ class _Optimum:
             np.add.at(coefficients, prepared.point_of_row, self.beta)
             coefficients = self._cleaned(coefficients, abs(self.beta).max())
             squared_norm = self._cleaned(np.array([self.beta @ self.terms]), abs(self.beta).sum() * size)[0]
-            model = replace(kernel_model(prepared, _floats(coefficients)), w_norm=_root(squared_norm))
+            w_norm = rounded_root(_fraction(max(ZERO, squared_norm)))
+            model = replace(kernel_model(prepared, _floats(coefficients)), w_norm=w_norm)
         least, b, greatest = _floats(self._cleaned(intercepts, size)).tolist()
         costs = prepared.costs if problem.costs is None else _floats(problem.costs)
         alpha = _floats(abs(self.beta))
@@ -205,9 +207,3 @@ def _fractions(numbers: Numbers) -> list[Fraction]:
 
 def _floats(numbers: Numbers) -> Floats:
     return np.array([int(number.p) / int(number.q) for number in numbers])
-
-
-def _root(square: fmpq) -> float:
-    """√square, correctly rounded, even where the square is beyond float64."""
-    numerator, denominator = max(0, int(square.p)), int(square.q)
-    return math.isqrt(numerator * denominator << 256) / (denominator << 128)
