@@ -14,17 +14,23 @@ from starlette.routing import compile_path
 from softmargin.api.gateway import Gateway
 from softmargin.api.metrics import Metrics
 from softmargin.api.openapi import build_schema
-from softmargin.api.routes import health, jobs, registry, scoring, training
+from softmargin.api.routes import (
+    datasets,
+    export,
+    grading,
+    health,
+    inference,
+    jobs,
+    page,
+    plots,
+    registry,
+    scoring,
+    training,
+)
 from softmargin.api.service import Service
 from softmargin.settings import Settings
 
-_ROUTERS = [
-    training.router,
-    scoring.router,
-    registry.router,
-    jobs.router,
-    health.router,
-]
+_RESOURCES = (training, scoring, registry, grading, datasets, plots, export, jobs, inference, health, page)
 
 _DESCRIPTION = """Trains soft-margin SVMs, certifies each fit by its duality gap, stores versions and scores with them.
 
@@ -41,9 +47,8 @@ async def _leave_to_the_gateway(request: Request, error: Exception) -> NoReturn:
     raise error
 
 
-def create_app(settings: Settings, *, warm: bool = True) -> Gateway:
-    """`warm` starts the fit workers with the service, instead of with the first fit."""
-    service = Service(settings)
+def create_app(settings: Settings, *, transient: bool = False) -> Gateway:
+    service = Service(settings, transient=transient)
     app: FastAPI = FastAPIOffline(
         title="Softmargin",
         version=version("softmargin"),
@@ -53,11 +58,11 @@ def create_app(settings: Settings, *, warm: bool = True) -> Gateway:
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        lifespan=lambda _: service.running(warm=warm),
+        lifespan=lambda _: service.running(),
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, Exception), _leave_to_the_gateway),
     )
-    for router in _ROUTERS:
-        app.include_router(router)
+    for resource in _RESOURCES:
+        app.include_router(resource.router)
     app.openapi = cache(partial(build_schema, app))  # type: ignore[method-assign]
     app.state.metrics = Metrics(service)
     return Gateway(app, service, app.state.metrics)

@@ -32,7 +32,8 @@ _ACCESS = [
         (rf"GET {_VERSION}(/samples|/plot|/export)?", _READ),
         (rf"POST {_VERSION}/plot", _READ),
         (r"GET /v1/models(/[^/]+(/versions)?)?", _READ),
-        (r"GET /v1/(datasets|jobs)(/[^/]+)?", _READ),
+        (r"GET /v1/datasets(/[^/]+(/rows)?)?", _READ),
+        (r"GET /v1/jobs(/[^/]+)?", _READ),
         (r"GET /metrics", _READ),
     )
 ]

@@ -62,11 +62,11 @@ def serve(processes: int) -> None:
 
 
 @contextmanager
-def serving_in_thread(settings: Settings, listener: socket.socket, *, warm: bool = False) -> Iterator[None]:
-    """Serves on a bound socket for the length of the block."""
+def serving_in_thread(settings: Settings, listener: socket.socket) -> Iterator[None]:
+    """Serves on a bound socket for the length of the block, and runs only the jobs that it accepts itself."""
     from softmargin.api.app import create_app
 
-    app = create_app(settings, warm=warm)
+    app = create_app(settings, transient=True)
     app.service.store.prepare()
     server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=1, **_OPTIONS))
     listener.listen()  # From here on, callers wait in the backlog until the server is up.

@@ -20,20 +20,24 @@ _CHORES_WAITING = 64
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
+    """A `transient` one serves a single command: it starts workers only when asked, and leaves others' jobs alone."""
+
+    def __init__(self, settings: Settings, *, transient: bool = False) -> None:
         self.settings = settings
+        self._transient = transient
         self.context = Context(settings)
         self.store = self.context.store
         self.resolver = Resolver(self.store)
         self.fits = WorkerPool(partial(start_fit_worker, settings), settings.fit_workers, settings.max_queue)
         # Large bodies, uploads, plots and exports have their own workers, so that they never wait for a fit.
         self.chores = WorkerPool(partial(start_worker, settings), _CHORE_WORKERS, _CHORES_WAITING)
-        self.dispatcher = LocalDispatcher(self.store.database, JobRunner(self.store.jobs, self.fits, run_job))
+        runner = JobRunner(self.store.jobs, self.fits, run_job)
+        self.dispatcher = LocalDispatcher(self.store.database, runner, only_its_own=transient)
 
     @asynccontextmanager
-    async def running(self, *, warm: bool) -> AsyncIterator[None]:
+    async def running(self) -> AsyncIterator[None]:
         self.store.prepare()
-        if warm:
+        if not self._transient:
             self.fits.keep_warm()
         dispatching = asyncio.create_task(self.dispatcher.run()) if self.store.database.is_local else None
         try:

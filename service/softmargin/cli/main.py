@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from softmargin.cli import operating
+from softmargin.cli import grading, modelling, operating
 from softmargin.errors import SoftmarginError
 
 app = typer.Typer(
@@ -14,8 +14,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (operating.serve, operating.worker, operating.backup, operating.restore, operating.warm_up):
-    app.command(rich_help_panel="Run the service")(command)
+for panel, group in (("Work with models", modelling), ("Grade", grading), ("Run the service", operating)):
+    for command in group.COMMANDS:
+        app.command(rich_help_panel=panel)(command)
 
 
 def main() -> None:

@@ -54,3 +54,6 @@ def warm_up() -> None:
     from softmargin.svm import training
 
     training.warm_up()
+
+
+COMMANDS = (serve, worker, backup, restore, warm_up)

@@ -64,7 +64,8 @@ async def _accept(call: Call, body: Body[TrainingRequest], name: str, as_job: bo
     accepted: Accepted
     if as_job:
         accepted = await call.by_size(training.submit_job, body, name, key)
-        call.service.dispatcher.wake()
+        assert accepted.job is not None
+        call.service.dispatcher.accepted(accepted.job)
     else:
         accepted = await call.in_fit_worker(training.create_version, body, name, key)
     return accepted
@@ -82,6 +83,7 @@ async def _accept_once(call: Call, body: Body[TrainingRequest], name: str, as_jo
     finally:
         if release is not None:
             await asyncio.to_thread(release)
+    accepted: Accepted
     fingerprint, accepted = first
     if fingerprint != await call.by_size(training.fingerprint, body):
         raise IdempotencyMismatch("This Idempotency-Key was used with another body. Use a new key for a new request.")
