@@ -1,5 +1,5 @@
 import socket
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 
 import httpx
@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from softmargin.api.server import serving_in_thread
 from softmargin.settings import Settings
+from tests.support.postgres import programs_folder, running_postgres
+from tests.support.processes import COMMAND, Running, environment
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -15,6 +17,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _numbers = count(1)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail tests that would be skipped for a missing program")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("no_skips"):
+        report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[2]}"
+    return report
 
 
 @contextmanager
@@ -44,3 +58,40 @@ def start_service(tmp_path_factory):
 def name():
     """A model name that no other test uses."""
     return f"model-{next(_numbers)}"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if programs_folder() is None:
+        pytest.skip("PostgreSQL is not installed, so the store is tested on SQLite alone.")
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def new_store(request, tmp_path_factory):
+    """`new_store()` gives the settings of an empty store. The test runs once on each database."""
+    if request.param == "sqlite":
+        return lambda: {"data_dir": tmp_path_factory.mktemp("store")}
+    server = request.getfixturevalue("postgres")
+    return lambda: {"database_url": server.new_database()}
+
+
+@pytest.fixture(scope="module")
+def http_on_each_database(new_store, tmp_path_factory):
+    with _service(tmp_path_factory.mktemp("store"), **new_store()) as client:
+        yield client
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """`launch("serve", max_rows=3, ...)` starts that command with those settings, until the test ends."""
+
+    def start(*arguments, command=COMMAND, options=(), **overrides):
+        chosen = {"data_dir": tmp_path / "models", "port": 0, "fit_workers": 1, "fit_threads": 1} | overrides
+        options = {"env": environment(**chosen), "cwd": tmp_path} | dict(options)
+        running = Running([*command, *arguments], tmp_path / f"log-{next(_numbers)}", **options)
+        return stack.enter_context(closing(running))
+
+    with ExitStack() as stack:
+        yield start
