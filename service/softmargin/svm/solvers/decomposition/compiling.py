@@ -2,10 +2,12 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,12 +18,46 @@ _INCLUDED = ("cholesky.py", "compiling.py", "lanes.py")
 _EDITION = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _INCLUDED))
 
 
+class _ReadOnlyLocator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
+    def ensure_cache_path(self) -> None:
+        """Without numba's test that the folder can be written."""
+
+
+class _ReadOnlyFormat(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_ReadOnlyLocator,)
+
+
+class _ReadOnlyCache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _ReadOnlyFormat
+
+
+class _Caches(caching.NullCache):  # type: ignore[misc]
+    """The first folder that numba can write to, if any, and then NUMBA_CACHE_DIR, which an image fills and seals."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._caches = []
+        for kind in (caching.FunctionCache, _ReadOnlyCache):
+            with suppress(RuntimeError):  # There is no such folder.
+                self._caches.append(kind(function))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for cache in self._caches:
+            with suppress(OSError):
+                if code := cache.load_overload(signature, context):
+                    return code
+        return None
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        for cache in self._caches[:1]:
+            with suppress(OSError):  # The disk is full or read-only, so the next process compiles again.
+                cache.save_overload(signature, code)
+
+
 def compiled(signature: str, *, reorder_sums: bool = False) -> Callable[[Function], Function]:
     """Compile a function that releases the GIL. A `real` in the signature stands for both float32 and float64.
 
     No other signature is ever compiled, so no request can wait for the compiler.
     """
-    signatures = sorted({signature.replace("real", precision) for precision in ("float32", "float64")})
     options = {
         "nogil": True,
         "error_model": "numpy",
@@ -31,10 +67,12 @@ def compiled(signature: str, *, reorder_sums: bool = False) -> Callable[[Functio
 
     def compile_function(function: Function) -> Function:
         function.__qualname__ += f"_{_EDITION:x}"
-        try:
-            return cast(Function, numba.njit(signatures, cache=True, **options)(function))
-        except (RuntimeError, OSError):  # numba found nowhere to write its cache, or the disk is full.
-            return cast(Function, numba.njit(signatures, **options)(function))
+        dispatcher = numba.njit(**options)(function)
+        dispatcher._cache = _Caches(function)
+        for precision in ("float32", "float64"):
+            dispatcher.compile(signature.replace("real", precision))
+        dispatcher.disable_compile()
+        return cast(Function, dispatcher)
 
     return compile_function
 
