@@ -1,0 +1,52 @@
+"""Scored rows, as the plots take them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softmargin.plots.wording import counted
+from softmargin.svm.arrays import Booleans, Floats, Points
+from softmargin.svm.model import Scores
+from softmargin.svm.ties import ABSTAIN
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    points: Points
+    labels: Floats | None
+    scores: Scores
+    predictions: NDArray[np.int64]
+    n_rows: int  # More than there are here, if only a sample was scored.
+    support: Booleans | None = None  # Only training rows have it.
+
+    @property
+    def classes(self) -> NDArray[np.int64]:
+        """The labels, or else the predictions."""
+        return self.predictions if self.labels is None else self.labels.astype(np.int64)
+
+    @property
+    def abstained(self) -> Booleans:
+        abstained: Booleans = self.predictions == ABSTAIN
+        return abstained
+
+    @property
+    def wrong(self) -> Booleans:
+        wrong: Booleans = self.predictions == -self.classes
+        return wrong & ~self.abstained
+
+    def class_name(self, value: int) -> str:
+        if value == ABSTAIN:
+            return "abstained"
+        return f"{'predicted' if self.labels is None else 'class'} {'+1' if value > 0 else '−1'}"
+
+    def summary(self) -> str:
+        n_scored = len(self.predictions)
+        text = counted(self.n_rows, "row" if self.support is None else "training row")
+        if n_scored < self.n_rows:
+            text = f"A random {n_scored:,} of {text}"
+        if self.labels is None:
+            return f"{text} without labels"
+        n_correct = int(np.count_nonzero(self.predictions == self.labels))
+        # Rounded down, so that 84.99% never reads as 85% nor one error as 100%.
+        return f"{text}: {n_correct:,} correct ({1000 * n_correct // n_scored / 10:g}%)"
