@@ -61,7 +61,19 @@ def test_kernel_scores_lie_within_their_bounds(kernel, layout):
     for values, bounds in (model.score(points), model.score(csr_array(points))):
         assert np.all(np.abs(values - right) <= bounds)
         assert np.all(bounds <= 1e-8 * np.abs(right).max())
-    assert model.score(points[:1]).bounds == pytest.approx(model.score(points).bounds[:1], rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("kernel", KERNELS[:2], ids=str)
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize(("n_vectors", "n_features", "apart"), [(1, 1, 0), (13, 2, 0), (2101, 30, 0), (203, 5, 1e6)])
+def test_a_kernel_score_does_not_depend_on_the_other_rows(kernel, form, n_vectors, n_features, apart):
+    random = np.random.default_rng(3)
+    rows = random.normal(size=(n_vectors + 151, n_features)) + apart * random.integers(2, size=(n_vectors + 151, 1))
+    scaler = Scaler(np.full(n_features, 0.1), np.full(n_features, 3.0))
+    model, points = KernelModel(0.1, 1.0, kernel, form(rows[151:]), random.normal(size=n_vectors), scaler), rows[:151]
+    together = np.array(model.score(points))
+    for part in (slice(0, 1), slice(150, 151), slice(3, 5), slice(8, 11), slice(1, 100, 7), slice(None, None, -1)):
+        assert np.array_equal(model.score(points[part]), together[:, part])
 
 
 def test_a_polynomial_base_that_cancels_ties():
@@ -72,10 +84,12 @@ def test_a_polynomial_base_that_cancels_ties():
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
 def test_tiles_and_the_compiled_pass_agree_with_the_plain_formula(form):
     random = np.random.default_rng(2)
-    support, points, coefficients = random.normal(size=(700, 3)), random.normal(size=(1100, 3)), random.normal(size=700)
+    support, points = random.normal(size=(2100, 3)), random.normal(size=(1100, 3))
+    coefficients = random.normal(size=2100)
     model = KernelModel(0.0, 1.0, KERNELS[0], form(support), coefficients)
     right = np.exp(-0.3 * ((points[:, None] - support) ** 2).sum(axis=2)) @ coefficients
-    (served, served_bounds), (compiled, compiled_bounds) = model.score(points), CompiledRadialExpansion(model)(points)
+    served, served_bounds = model.score(points)
+    compiled, compiled_bounds = CompiledRadialExpansion(KERNELS[0], form(support), coefficients, None)(points)
     assert np.all(np.abs([served - right, compiled - right]) <= served_bounds)
     assert compiled_bounds == pytest.approx(served_bounds, rel=1e-12, abs=0)
 

@@ -42,15 +42,14 @@ def to_sparse(points: Points) -> "csr_array":
 def blocks(length: int, size: int) -> Iterator[slice]:
     """Consecutive slices that cover range(length)."""
     size = max(1, size)
-    return (slice(start, start + size) for start in range(0, length, size))
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
-def row_blocks(points: Points, entries: int = 1 << 16) -> Iterator[tuple[slice, Points]]:
-    """The rows in cache-sized pieces, so that no temporary is as large as the data. Sparse rows come whole."""
+def row_blocks(points: Points, entries: int = 1 << 16) -> list[tuple[slice, Points]]:
+    """Views of the rows in cache-sized pieces, so that no temporary is as large as the data. Sparse rows come whole."""
     if not isinstance(points, np.ndarray) or points.size <= entries:
-        yield slice(None), points
-    else:
-        yield from ((rows, points[rows]) for rows in blocks(len(points), entries // points.shape[1]))
+        return [(slice(None), points)]
+    return [(rows, points[rows]) for rows in blocks(len(points), entries // points.shape[1])]
 
 
 def combine(points: Points, weights: Floats) -> tuple[Floats, Floats]:
@@ -62,6 +61,12 @@ def combine(points: Points, weights: Floats) -> tuple[Floats, Floats]:
     return total, size
 
 
+def row_dots(points: Points, vector: Floats) -> Floats:
+    """x·vector of each row. Unlike a matrix product, it rounds alike wherever the row stands among the others."""
+    dots: Floats = np.vecdot(points, vector) if isinstance(points, np.ndarray) else points @ vector
+    return dots
+
+
 def norm(vector: Floats) -> float:
     """‖vector‖, even where its square leaves the range of float64."""
     largest = float(np.abs(vector).max(initial=0.0))
@@ -70,9 +75,7 @@ def norm(vector: Floats) -> float:
 
 def squared_norms(points: Points) -> Floats:
     """‖x‖² of each row."""
-    norms: Floats = (
-        np.einsum("ij,ij->i", points, points) if isinstance(points, np.ndarray) else points.power(2).sum(axis=1)
-    )
+    norms: Floats = np.vecdot(points, points) if isinstance(points, np.ndarray) else points.power(2).sum(axis=1)
     return norms
 
 

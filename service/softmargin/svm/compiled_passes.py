@@ -7,7 +7,6 @@ from scipy.sparse import hstack
 
 from softmargin.svm.arrays import Floats, Points, to_dense, to_sparse
 from softmargin.svm.expansions import LOG2_E, RadialExpansion, augment
-from softmargin.svm.model import KernelModel
 from softmargin.svm.solvers.decomposition.compiling import compiled, unsigned
 from softmargin.svm.solvers.decomposition.lanes import LANE_BYTES, exp2, filled, lane_count, load, store
 
@@ -24,14 +23,12 @@ def _csr_arrays(points: Points) -> tuple[Any, Any, Any]:
 class CompiledRadialExpansion(RadialExpansion):
     """The model's own exponents, weights and bounds, with the product, the exponential and the sums in one loop."""
 
-    block_rows = 1024
-
-    def __init__(self, model: KernelModel) -> None:
-        super().__init__(model.kernel, model.support_vectors, model.coefficients, model.scaler)
-        factor = self.vectors
+    def _keep(self, vectors: Points) -> None:
+        if self.subtracts:
+            super()._keep(vectors)
         if self.sparse:
-            factor = hstack([factor, augment(np.empty((len(self.norms), 0)), LOG2_E, -self.norms)], format="csr")
-        self.entries = _csr_arrays(factor)
+            vectors = hstack([vectors, augment(np.empty((len(self.norms), 0)), LOG2_E, -self.norms)], format="csr")
+        self.entries = _csr_arrays(vectors)
 
     def _totals(self, placed: Points, norms: Floats) -> Floats:
         rows = augment(to_dense(placed), -norms, 1.0)
@@ -46,20 +43,20 @@ class CompiledRadialExpansion(RadialExpansion):
 
 @compiled(f"void({_CSR}, float64[:, ::1], float64[:, :, ::1], float64[:, ::1])")
 def _add_radial_totals(values: Any, columns: Any, starts: Any, weights: Any, panels: Any, totals: Any) -> None:
-    """totals[k, row] += Σᵢ weights[i, k]·2^(row·vectorᵢ). `panels[p, j]` is feature j of one `load` of rows."""
+    """totals[k, row] += Σᵢ weights[k, i]·2^(row·vectorᵢ). `panels[p, j]` is feature j of one `load` of rows."""
     n_panels, n_features, _ = panels.shape
-    width = lane_count(panels)
+    width, n_vectors = lane_count(panels), weights.shape[1]
     for p in range(n_panels):
-        for run in range(0, len(weights), _RUN):
+        for run in range(0, n_vectors, _RUN):
             first = second = third = filled(panels, 0.0)
-            for i in range(unsigned(run), unsigned(min(run + _RUN, len(weights)))):
+            for i in range(unsigned(run), unsigned(min(run + _RUN, n_vectors))):
                 exponent = filled(panels, 0.0)
                 for entry in range(unsigned(starts[i]), unsigned(starts[i + unsigned(1)])):
                     exponent = exponent + load(panels, (p * n_features + columns[entry]) * width) * values[entry]
                 kernel = exp2(exponent)
-                first = first + kernel * weights[i, 0]
-                second = second + kernel * weights[i, 1]
-                third = third + kernel * weights[i, 2]
+                first = first + kernel * weights[0, i]
+                second = second + kernel * weights[1, i]
+                third = third + kernel * weights[2, i]
             at, stride = p * width, totals.shape[1]
             store(totals, at, load(totals, at) + first)
             store(totals, at + stride, load(totals, at + stride) + second)

@@ -1,4 +1,4 @@
-"""The sums Σ cᵢK(xᵢ, x) of a kernel model and their rounding bounds, in tiles that stay in the cache."""
+"""The sums Σ cᵢK(xᵢ, x) of a kernel model and their rounding bounds, row by row."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, squared_norms, to_dense, to_sparse
+from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, row_dots, squared_norms, to_dense, to_sparse
 from softmargin.svm.kernels import Kernel, integer_power
 from softmargin.svm.rounding import ROUNDING, UNIT, dot_rounding
 from softmargin.svm.scaling import Scaler, centring, polynomial_coordinates
+from softmargin.svm.tiles import Tiles
 
-_TILE = 1 << 15  # Kernel values in a tile: 256 KiB.
-_SPARSE_TILE = 1 << 18  # A sparse product costs more to start.
-_DENSE_BLOCK = 1 << 21  # The most entries of the rows that are copied at once.
+_ROWS, _DENSE_BLOCK = 1024, 1 << 21  # The most rows, and entries of them, that are copied at once.
+_PAIR_BLOCK = 1 << 18  # The most entries of their differences from support vectors.
 _UNDERFLOW = -1076.0  # 2 to the power of anything less is 0.
 LOG2_E = math.log2(math.e)
 _FAR = 1e100  # A coordinate is cut off here, where every kernel value is 0 already, so that its square is finite.
@@ -21,8 +21,6 @@ _FAR = 1e100  # A coordinate is cut off here, where every kernel value is 0 alre
 
 class Expansion(ABC):
     """What can be worked out once for a model."""
-
-    block_rows = 128  # Rows in a dense tile.
 
     def __init__(self, support: Points, coefficients: Floats) -> None:
         self.support = support
@@ -32,7 +30,7 @@ class Expansion(ABC):
     def __call__(self, points: Points) -> tuple[Floats, Floats]:
         """The sum for each row, and a bound on its rounding."""
         n_rows, n_features = points.shape
-        step = 1024 if self.sparse else self.block_rows
+        step = _ROWS
         if not (self.sparse and is_sparse(points)):
             step = min(step, 1 + _DENSE_BLOCK // n_features)
         if n_rows <= step:
@@ -46,20 +44,7 @@ class Expansion(ABC):
     def _sums(self, points: Points) -> tuple[Floats, Floats]: ...
 
     def _like_support(self, points: Points) -> Points:
-        return to_sparse(points) if self.sparse else to_dense(points)
-
-    def _tiles(self, n_rows: int) -> Iterator[slice]:
-        return blocks(len(self.coefficients), (_SPARSE_TILE if self.sparse else _TILE) // max(1, n_rows))
-
-
-def _products(rows: Points, support: Points, tile: slice) -> Floats:
-    """x·xᵢ for each row and each support vector of the tile."""
-    if isinstance(support, np.ndarray):
-        products: Floats = rows @ support[tile].T
-        return products
-    # SciPy copies a slice, and converts the right-hand factor, so the support vectors stand whole and on the left.
-    whole = tile.start == 0 and tile.stop >= support.shape[0]
-    return to_dense((support if whole else support[tile]) @ rows.T).T
+        return to_sparse(points) if self.sparse else np.ascontiguousarray(to_dense(points))
 
 
 def augment(points: Floats, first: Floats | float, second: Floats | float) -> Floats:
@@ -82,13 +67,15 @@ class RadialExpansion(Expansion):
         self.coordinates = Scaler(centred.offset, centred.scale / math.sqrt(kernel.gamma))
         self.half_offset = np.minimum(np.abs(centred.offset / self.coordinates.scale), _FAR) / 2
         placed, norms, self.support_error = self._place(support)
-        self.vectors, self.norms = 2 * LOG2_E * placed, LOG2_E * norms
-        if not self.sparse:
-            self.vectors = augment(self.vectors, LOG2_E, -self.norms)
+        self.norms = LOG2_E * norms
         sizes = np.abs(coefficients)
-        self.weights = np.column_stack([coefficients, ROUNDING * sizes, ROUNDING * sizes * (1 + self.support_error)])
+        self.weights = np.stack([coefficients, ROUNDING * sizes, ROUNDING * sizes * (1 + self.support_error)])
         # Far from the centre the product cancels, and the distances that matter are taken again by subtraction.
         self.subtracts = bool(np.any((norms > 64) & (norms * np.maximum(1, sizes) > 2.0**20)))
+        self._keep(2 * LOG2_E * placed if self.sparse else augment(2 * LOG2_E * placed, LOG2_E, -self.norms))
+
+    def _keep(self, vectors: Points) -> None:
+        self.vectors = Tiles(vectors)
 
     def _place(self, points: Points) -> tuple[Points, Floats, Floats]:
         """The points in units where γ = 1, their squared norms, and each one's share of the exponent's error."""
@@ -96,46 +83,44 @@ class RadialExpansion(Expansion):
         entries = placed if isinstance(placed, np.ndarray) else placed.data
         np.maximum(np.minimum(entries, _FAR, out=entries), -_FAR, out=entries)
         norms = squared_norms(placed)
-        return placed, norms, norms + abs(placed) @ self.half_offset
+        return placed, norms, norms + row_dots(abs(placed), self.half_offset)
 
     def _sums(self, points: Points) -> tuple[Floats, Floats]:
         placed, norms, row_error = self._place(points)
         if self.subtracts:
             totals = np.zeros((len(norms), 3))
-            for tile, exponents in self._exponents(placed, norms):
-                doubt = 8 * dot_rounding(points.shape[1]) * (row_error[:, None] + self.support_error[tile])
-                self._add_near_pairs(totals, points, tile, np.nonzero(exponents + doubt > _UNDERFLOW))
+            for rows, tile, exponents in self._exponents(placed, norms):
+                doubt = 8 * dot_rounding(points.shape[1]) * (row_error[rows, None] + self.support_error[tile])
+                self._add_near_pairs(totals[rows], points[rows], tile, np.nonzero(exponents + doubt > _UNDERFLOW))
         else:
             totals = self._totals(placed, norms)
         return totals[:, 0], totals[:, 1] * row_error + totals[:, 2]
 
     def _totals(self, placed: Points, norms: Floats) -> Floats:
-        """Each row's kernel values times the three columns of weights."""
+        """Each row's kernel values times the three rows of weights."""
         totals = np.zeros((len(norms), 3))
-        for tile, exponents in self._exponents(placed, norms):
-            totals += np.exp2(exponents, out=exponents) @ self.weights[tile]
+        for rows, tile, exponents in self._exponents(placed, norms):
+            totals[rows] += np.vecdot(np.exp2(exponents, out=exponents)[:, None], self.weights[:, tile])
         return totals
 
-    def _exponents(self, placed: Points, norms: Floats) -> Iterator[tuple[slice, Floats]]:
-        rows = placed if self.sparse else augment(placed, -norms, 1.0)
-        for tile in self._tiles(len(norms)):
-            exponents = _products(rows, self.vectors, tile)
+    def _exponents(self, placed: Points, norms: Floats) -> Iterator[tuple[slice, slice, Floats]]:
+        for rows, tile, exponents in self.vectors.products(placed if self.sparse else augment(placed, -norms, 1.0)):
             if self.sparse:  # Two full columns would make a sparse product many times slower.
                 exponents -= self.norms[tile]
-                exponents -= LOG2_E * norms[:, None]
-            yield tile, exponents
+                exponents -= LOG2_E * norms[rows, None]
+            yield rows, tile, exponents
 
     def _add_near_pairs(self, totals: Floats, points: Points, tile: slice, pairs: tuple[np.ndarray, ...]) -> None:
         unscaled = Scaler(np.zeros(points.shape[1]), self.coordinates.scale)
         width = 1 + self.support.size // len(self.coefficients)
-        for part in blocks(len(pairs[0]), _SPARSE_TILE // width):
+        for part in blocks(len(pairs[0]), _PAIR_BLOCK // width):
             row, vector = pairs[0][part], tile.start + pairs[1][part]
             near, differences = points[row], unscaled.apply(points[row] - self.support[vector])
             distances = squared_norms(differences)
             terms = self.coefficients[vector] * np.exp(-distances)
-            errors = 1 + 2 * distances + (abs(differences) * abs(near)) @ (0.5 / unscaled.scale)
-            totals[:, 0] += np.bincount(row, terms, len(totals))
-            totals[:, 2] += np.bincount(row, np.where(terms == 0, 0, ROUNDING * np.abs(terms) * errors), len(totals))
+            errors = 1 + 2 * distances + row_dots(abs(differences) * abs(near), 0.5 / unscaled.scale)
+            np.add.at(totals[:, 0], row, terms)
+            np.add.at(totals[:, 2], row, np.where(terms == 0, 0, ROUNDING * np.abs(terms) * errors))
 
 
 class PolynomialExpansion(Expansion):
@@ -144,28 +129,41 @@ class PolynomialExpansion(Expansion):
     def __init__(self, kernel: Kernel, support: Points, coefficients: Floats, scaler: Scaler | None) -> None:
         super().__init__(support, coefficients)
         assert kernel.gamma is not None
-        self.gamma, self.degree, self.coef0 = kernel.gamma, kernel.degree, kernel.coef0
-        self.scaler, self.shift = polynomial_coordinates(support, scaler)
-        self.placed = support if self.scaler is None else self.scaler.apply(support)
-        self.sizes = abs(self.placed)
+        self.gamma, self.degree = kernel.gamma, kernel.degree
         self.base_rounding = dot_rounding(support.shape[1]) + (2 if scaler is None else 6) * UNIT
+        self.scaler, self.shift = polynomial_coordinates(support, scaler)
+        placed, sizes, own_base, own_size = self._place(support)
+        self.vectors, self.sizes = Tiles(placed), Tiles(sizes)
+        self.own_base, self.own_size = own_base + kernel.coef0, own_size + kernel.coef0
 
-    def _sums(self, points: Points) -> tuple[Floats, Floats]:
+    def _place(self, points: Points) -> tuple[Points, Points, Floats, Floats]:
+        """The scaled points, their sizes, and what each adds by itself to the base and to the size of its terms."""
         placed = points if self.scaler is None else self.scaler.apply(points)
         sizes = abs(placed)
+        base, size = np.zeros((2, points.shape[0]))
+        if self.scaler is not None:  # An input is rounded before its offset is taken away.
+            size += row_dots(sizes, np.abs(self.scaler.offset / self.scaler.scale) * (UNIT / self.base_rounding))
+        if self.shift is not None:  # (x − s)·(z − s) = x·z + (½s·s − x·s) + (½s·s − z·s)
+            half_square = self.shift @ self.shift / 2
+            base += half_square - row_dots(placed, self.shift)
+            size += half_square + row_dots(sizes, np.abs(self.shift))
+        return placed, sizes, self.gamma * base, self.gamma * size
+
+    def _sums(self, points: Points) -> tuple[Floats, Floats]:
+        placed, sizes, row_base, row_size = self._place(points)
         sums, bounds = np.zeros((2, points.shape[0]))
-        for tile in self._tiles(len(sums)):
-            base, size = _products(placed, self.placed, tile), _products(sizes, self.sizes, tile)
-            if self.scaler is not None:
-                # An input is rounded before its offset is taken away.
-                offset = np.abs(self.scaler.offset / self.scaler.scale) * (UNIT / self.base_rounding)
-                size += (sizes @ offset)[:, None] + self.sizes[tile] @ offset
-            if self.shift is not None:
-                shift, magnitude = self.shift, np.abs(self.shift)
-                base += shift @ shift - (placed @ shift)[:, None] - self.placed[tile] @ shift
-                size += shift @ shift + (sizes @ magnitude)[:, None] + self.sizes[tile] @ magnitude
-            base, size = self.gamma * base + self.coef0, self.gamma * size + self.coef0
-            sums += integer_power(base, self.degree) @ self.coefficients[tile]
-            slope = integer_power(np.abs(base) + self.base_rounding * size, self.degree - 1)
-            bounds += (slope * size) @ np.abs(self.coefficients[tile])
+        products = zip(self.vectors.products(placed), self.sizes.products(sizes), strict=True)
+        for (rows, tile, base), (_, _, size) in products:
+            for total, of_row, of_vector in ((base, row_base, self.own_base), (size, row_size, self.own_size)):
+                total *= self.gamma
+                total += of_vector[tile]
+                if self.scaler is not None:
+                    total += of_row[rows, None]
+            sums[rows] += row_dots(integer_power(base, self.degree), self.coefficients[tile])
+            # The slope of the power, where the base may truly lie, times the size of the base's terms.
+            reach = np.abs(base, out=base)
+            reach += self.base_rounding * size
+            for _ in range(self.degree - 1):
+                size *= reach
+            bounds[rows] += row_dots(size, np.abs(self.coefficients[tile]))
         return sums, (ROUNDING + self.degree * self.base_rounding) * bounds

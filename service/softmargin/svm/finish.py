@@ -74,7 +74,7 @@ def _scorer(model: Model, n_rows: int) -> Callable[[Points], tuple[Floats, Float
         if narrow and n_rows * vectors.shape[0] >= _COMPILED_PAIRS:
             from softmargin.svm.compiled_passes import CompiledRadialExpansion
 
-            return CompiledRadialExpansion(model)
+            return CompiledRadialExpansion(model.kernel, vectors, model.coefficients, model.scaler)
     return model.terms
 
 

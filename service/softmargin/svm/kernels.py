@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from softmargin.svm.arrays import Floats
 
 KernelType = Literal["linear", "rbf", "poly"]
@@ -29,7 +27,7 @@ class Kernel:
 
 def integer_power(base: Floats, degree: int) -> Floats:
     """By repeated multiplication, which is many times faster than pow."""
-    power = np.ones_like(base)
-    for _ in range(degree):
+    power = base.copy()
+    for _ in range(degree - 1):
         power *= base
     return power

@@ -1,5 +1,6 @@
 """Trained models as plain arrays, and their scores. Needs NumPy alone, so the serving process can import it."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from softmargin.errors import InvalidRequest
-from softmargin.svm.arrays import Floats, NamedArrays, Points, norm, points_from_arrays, points_to_arrays, row_blocks
+from softmargin.svm.arrays import (
+    Floats,
+    NamedArrays,
+    Points,
+    norm,
+    points_from_arrays,
+    points_to_arrays,
+    row_blocks,
+    row_dots,
+)
 from softmargin.svm.expansions import Expansion, PolynomialExpansion, RadialExpansion
 from softmargin.svm.kernels import Kernel
 from softmargin.svm.rounding import ROUNDING, dot_rounding
@@ -51,13 +61,18 @@ class Model(ABC):
         values[np.abs(values) <= bounds] = 0.0
         return Scores(values, bounds)
 
+    @np.errstate(all="ignore")
     def score(self, points: Points) -> Scores:
-        with np.errstate(all="ignore"):
-            scores = self.add_intercept(self.terms(points))
-            finite = np.isfinite(scores.values + scores.bounds)
-        if not finite.all():
-            raise overflowing_row(int(np.argmin(finite)))
+        scores = self.add_intercept(self.terms(points))
+        if not math.isfinite(scores.values.dot(scores.bounds)):  # One quick sum clears nearly every request.
+            refuse_overflowing_scores(scores)
         return scores
+
+
+def refuse_overflowing_scores(scores: Scores) -> None:
+    finite = np.isfinite(scores).all(axis=0)
+    if not finite.all():
+        raise overflowing_row(int(np.argmin(finite)))
 
 
 def overflowing_row(row: int) -> InvalidRequest:
@@ -91,13 +106,10 @@ class LinearModel(Model):
         return np.abs(self.w)
 
     def terms(self, points: Points) -> Scores:
-        if not isinstance(points, np.ndarray):
-            return Scores(points @ self.w, self.intercept_rounding * (abs(points) @ self._sizes))
-        # Unlike a matrix product, a dot product for each row rounds alike wherever the row stands in a request.
-        sizes = np.empty(len(points))
+        sizes = np.empty(points.shape[0])
         for rows, block in row_blocks(points):
-            sizes[rows] = np.vecdot(np.abs(block), self._sizes)
-        return Scores(np.vecdot(points, self.w), self.intercept_rounding * sizes)
+            sizes[rows] = row_dots(abs(block), self._sizes)
+        return Scores(row_dots(points, self.w), self.intercept_rounding * sizes)
 
     def to_arrays(self) -> NamedArrays:
         return {"kernel": np.array("linear"), "b": np.array(self.b), "w_norm": np.array(self.w_norm), "w": self.w}

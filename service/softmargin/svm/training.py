@@ -16,7 +16,7 @@ from softmargin.svm.certificate import LIMITS, Verdict, certify
 from softmargin.svm.finish import Candidate, terms_of_rows, widened
 from softmargin.svm.fit import Certificate, Fit, ScaledSolution
 from softmargin.svm.kernels import Kernel
-from softmargin.svm.model import KernelModel, LinearModel, Model, Scores, overflowing_row
+from softmargin.svm.model import KernelModel, LinearModel, Model, Scores, refuse_overflowing_scores
 from softmargin.svm.notices import notices, shortfall
 from softmargin.svm.prepare import Prepared, prepare
 from softmargin.svm.problem import Problem
@@ -142,8 +142,7 @@ def _posted_scores(prepared: Prepared, model: Model, scores: Scores) -> Scores:
         column[prepared.posted] = of_rows[prepared.row_of_posted]
     if len(weightless := np.flatnonzero(np.isnan(columns[0]))):
         columns[:, weightless] = model.add_intercept(model.terms(points[weightless]))
-        if not (finite := np.isfinite(columns).all(axis=0)).all():
-            raise overflowing_row(int(np.argmin(finite)))
+        refuse_overflowing_scores(Scores(*columns))
     return Scores(*columns)
 
 
