@@ -25,7 +25,7 @@ class UploadOptions(RequestSchema):
     """A name or a position from 0; `none` for points alone. Default: `label`, `y`, `class` or `target`, or the last."""
     positive_label: str | None = None
     """Which of two labels is +1. Needed unless the labels are 1 and -1."""
-    ignore_columns: list[str] = []
+    ignore_columns: list[str] = Field(default_factory=list)
     """Names, or positions from 0. Separate them with commas, or repeat the field."""
     format: Format | None = None
     encoding: str | None = None
@@ -34,6 +34,8 @@ class UploadOptions(RequestSchema):
     """The width of a LIBSVM file, which may lack its last columns. A table must have this many features."""
     header: bool | None = None
     """Whether the first row of a table names its columns."""
+    index_column: bool | None = None
+    """Whether the first column of a table only numbers the rows, and is left out."""
     delimiter: Delimiter | None = None
     decimal: DecimalMark | None = None
     """The decimal mark. The other of the two may then group thousands."""
@@ -41,6 +43,8 @@ class UploadOptions(RequestSchema):
     """How many lines stand above the table and its header."""
     sheet: str | None = None
     """The name of a workbook's sheet. Needed if several hold data."""
+    first_index: Annotated[int, Field(ge=0, le=1)] | None = None
+    """The index of a LIBSVM file's first feature. Default: 0 if the file uses that index, else 1."""
     model: Annotated[str, Field(pattern=f"^{NAME}$")] | None = None
     """Read a test file for this model: its features are known, so the file may have a label column or lack it."""
     version: Annotated[str, Field(pattern=f"^{REF}$")] = "latest"
@@ -62,11 +66,12 @@ class Reading(ResponseSchema):
     sheet: str | None = None
     header: bool | None = None
     skip_lines: int | None = None
+    first_index: int | None = None
     label_column: str | None = None
     """Its name, or its position from 0 if it has none."""
     positive_label: str | None = None
     negative_label: str | None = None
-    ignored_columns: list[str] = []
+    ignored_columns: list[str] = Field(default_factory=list)
 
 
 class Dataset(ResponseSchema):

@@ -1,0 +1,43 @@
+"""Rows of cells, whether they come from delimited text or from a sheet."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from softmargin.readers.numbers import Cell
+from softmargin.schemas.datasets import DecimalMark, Reading
+from softmargin.svm.arrays import Floats
+
+Converters = dict[int, Callable[[str], float]]
+
+
+class Row(NamedTuple):
+    line: int  # From 1, as an editor or a spreadsheet shows it.
+    cells: list[Cell]
+
+    @property
+    def n_filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+
+class Block(ABC):
+    """Consecutive rows."""
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]: ...
+
+    def may_need_decimal_mark(self) -> bool:
+        """False if every number in it surely reads as Python would read it."""
+        return True
+
+    def at_once(self, converters: Converters, decimal: DecimalMark) -> tuple[Floats, int] | None:
+        """A clean block as a matrix, and how many empty rows it had. None if it must be read cell by cell."""
+        return None
+
+
+class Grid(ABC):
+    reading: Reading
+
+    @abstractmethod
+    def blocks(self, skip_lines: int) -> Iterator[Block]:
+        """A new pass over the rows below that many lines."""

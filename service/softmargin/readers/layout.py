@@ -1,0 +1,140 @@
+"""Where a table starts, and whether it has a header, judged from its first rows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from softmargin.readers.grid import Grid, Row
+from softmargin.readers.names import are_positions, plain
+from softmargin.readers.numbers import as_text, is_number, parse_number
+from softmargin.readers.upload import Upload, quoted, refusal
+
+LABEL_NAMES = ("label", "class", "target")  # `y` counts only where none of these does: it is also a coordinate.
+_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf")
+_HEAD_ROWS, _HEAD_CELLS, _JUDGED_CELLS = 100, 200_000, 200
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str] | None  # One for each column, and empty where the header has none.
+    width: int
+    n_above: int  # Lines above the header, or above the rows if there is none.
+    body: list[Row]  # The first rows of data.
+
+    def place(self, line: int, column: int) -> str:
+        name = f" ({quoted(self.names[column])})" if self.names and column < self.width and self.names[column] else ""
+        return f"Line {line}, column {column + 1}{name}"
+
+    def reference(self, column: int) -> str:
+        """How an option names the column."""
+        return (self.names[column] if self.names else "") or str(column)
+
+    def sample(self, column: int) -> list[str]:
+        return [as_text(row.cells[column]) for row in self.body if column < len(row.cells)]
+
+
+def _head(grid: Grid, skip_lines: int) -> list[Row]:
+    rows: list[Row] = []
+    n_cells = 0
+    for row in (row for block in grid.blocks(skip_lines) for row in block.rows() if row.n_filled):
+        rows.append(row)
+        n_cells += len(row.cells)
+        if len(rows) == _HEAD_ROWS or (n_cells > _HEAD_CELLS and len(rows) > 2):
+            break
+    return rows
+
+
+def _usual(counts: Iterable[int]) -> int:
+    tally = Counter(counts)
+    return max(tally, key=lambda count: (tally[count], count), default=0)
+
+
+def _n_numbers(row: Row) -> int:
+    return sum(map(is_number, islice((cell for cell in row.cells if cell != ""), _JUDGED_CELLS)))
+
+
+def _is_words(row: Row) -> bool:
+    """Whether the row is surely not data: a header, or a title."""
+    words = [plain(cell) for cell in row.cells if isinstance(cell, str) and cell]
+    if any(name in words for name in LABEL_NAMES) or (row.cells[0] == "" and _counts_columns(row, 1)):
+        return True
+    return _n_numbers(row) == 0 and 2 * sum(word in _MISSING for word in words) < len(words)
+
+
+def _counts_columns(row: Row, start: int) -> bool:
+    """Whether the cells from there on are 0, 1, 2 and so on, as a data frame without names writes its header."""
+    return len(row.cells) > 2 and are_positions([as_text(cell) for cell in row.cells[start:]])
+
+
+def _find_start(head: list[Row], header: bool | None) -> tuple[int, bool]:
+    """Which row of the head is the table's first, and whether that is a header."""
+    n_numbers = [_n_numbers(row) for row in head]
+    usual = _usual(filter(None, n_numbers))
+    is_data = (2 * count > usual and not _is_words(row) for count, row in zip(n_numbers, head, strict=True))
+    data = next((index for index, found in enumerate(is_data) if found), None)
+    if data is None:
+        return 0, _is_words(head[0]) if header is None else header
+    narrow = head[data].n_filled <= 2
+
+    def could_be_header(row: Row) -> bool:
+        return _is_words(row) and (row.n_filled > 1 or head[data].n_filled == 1 or (narrow and row.cells[0] == ""))
+
+    headers = [index for index in range(data) if could_be_header(head[index])]
+    if not headers or header is False:
+        return next(index for index, row in enumerate(head) if index in headers or not _is_words(row)), bool(header)
+    last = head[headers[-1]]
+    if headers[-1] - 1 in headers:
+        above = head[headers[-1] - 1]
+        if above.line == last.line - 1 and above.n_filled >= last.n_filled > 1:
+            raise refusal(
+                f"Lines {above.line} and {last.line} both look like a header ({_shown(above)} and {_shown(last)}). "
+                f"Remove line {last.line} if it holds units or notes, or send `skip_lines={above.line}` if it holds "
+                "the names.",
+                "skip_lines",
+            )
+    return headers[-1], True
+
+
+def _shown(row: Row) -> str:
+    return quoted(", ".join(as_text(cell) for cell in row.cells[:_JUDGED_CELLS] if cell != ""))
+
+
+def _names(header: Row, body: list[Row]) -> list[str]:
+    names = [as_text(cell) for cell in header.cells]
+    width = _usual(len(row.cells) for row in body)
+    # NumPy writes its header as a comment.
+    if names[0] == "#" and len(names) == width + 1:
+        del names[0]
+    names[0] = names[0].removeprefix("# ")
+    # R writes no cell at all above its row numbers.
+    numbered = all(parse_number(row.cells[0], ".") == number for number, row in enumerate(body, start=1))
+    return ["", *names] if len(names) == width - 1 and numbered and len(body) > 2 and body[0].cells[-1] != "" else names
+
+
+def find_layout(upload: Upload, grid: Grid) -> Layout:
+    options = upload.options
+    head = _head(grid, options.skip_lines or 0)
+    if not head:
+        raise refusal("The file holds no rows. Check the export that made it.")
+    if options.skip_lines is None:
+        start, has_header = _find_start(head, options.header)
+    else:
+        start, has_header = 0, _is_words(head[0]) if options.header is None else options.header
+    first, body = head[start], head[start + has_header :]
+    if not body:
+        raise refusal(
+            f"The file has a header on line {first.line} and no rows below it. Check the export that made it."
+        )
+    if options.header is None and not has_header and _counts_columns(first, 0):
+        raise refusal(
+            f"Line {first.line} ({_shown(first)}) may number the columns or be a row of data. "
+            "Send `header=true` or `header=false`.",
+            "header",
+        )
+    if start:
+        upload.warn("lines_skipped", f"The text above line {first.line} was left out. It starts {_shown(head[0])}.")
+    if not has_header:
+        return Layout(None, _usual(len(row.cells) for row in body), first.line - 1, body)
+    names = _names(first, body)
+    return Layout(names, len(names), first.line - 1, body)

@@ -1,0 +1,90 @@
+"""A text file in pieces of whole lines."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from types import TracebackType
+from typing import Self
+
+import chardet
+
+from softmargin.errors import TooLarge
+from softmargin.readers.upload import Upload, quoted, refusal
+
+_SAMPLE_BYTES = 200_000
+_PIECE = 1 << 18  # Characters.
+_LINE_PER_FEATURE = 64
+
+# Bytes that do not decode become NUL, so that the message can give their line.
+_MARK = "softmargin.mark"
+codecs.register_error(_MARK, lambda error: ("\0", getattr(error, "end", 0)))
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+def encoding_of(upload: Upload) -> str:
+    if upload.options.encoding is not None:
+        return upload.options.encoding
+    with upload.path.open("rb") as file:
+        found = chardet.detect(
+            file.read(_SAMPLE_BYTES),
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            prefer_superset=True,
+            compat_names=False,
+        )
+    if found["encoding"] is None:
+        raise refusal(
+            f"The file is not text: it looks like {found['mime_type']}. "
+            "Unpack it if it is compressed, and send CSV, TSV, xlsx or LIBSVM. If it is text, send its `encoding`."
+        )
+    return found["encoding"]
+
+
+class Text:
+    """Any kind of line end is read as a newline. `line` is the number of the last line that was handed out."""
+
+    def __init__(self, upload: Upload, encoding: str) -> None:
+        self.line = 0
+        self._encoding = encoding
+        self._longest = _PIECE + _LINE_PER_FEATURE * upload.settings.max_features
+        try:
+            self._file = upload.path.open(encoding=encoding, errors=_MARK)
+        except (LookupError, ValueError):
+            message = f"There is no encoding {quoted(encoding)}. Send one such as utf-8, utf-16, cp1252 or gb18030."
+            raise refusal(message, "encoding") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._file.close()
+
+    def read(self, size: int = _PIECE) -> list[str]:
+        """`size` characters and the rest of their last line. No lines at the end of the file."""
+        try:
+            text = self._file.read(size) + (rest := self._file.readline(self._longest))
+        except UnicodeError:
+            text, rest = "\0", ""
+        if ("\0" in text or not text.isascii()) and (fault := _NOT_TEXT.search(text)):
+            line = self.line + 1 + text.count("\n", 0, fault.start())
+            message = f"Line {line} is not text in {self._encoding}. Save the file as UTF-8, or send its `encoding`."
+            raise refusal(message, "encoding")
+        if len(rest) == self._longest:
+            line = self.line + 1 + text.count("\n", 0, -1)
+            raise TooLarge(
+                f"Line {line} is longer than {self._longest:,} characters. "
+                "Put each row on a line of its own, or raise SOFTMARGIN_MAX_FEATURES."
+            )
+        if self.line == 0:
+            text = text.removeprefix("\ufeff")
+        lines = text.removesuffix("\n").split("\n") if text else []
+        self.line += len(lines)
+        return lines
+
+    def pieces(self) -> Iterator[tuple[int, list[str]]]:
+        """Lines, with the number of the first."""
+        while lines := self.read():
+            yield self.line - len(lines) + 1, lines
+
+    def skip(self, n_lines: int | None) -> None:
+        for _ in range(n_lines or 0):
+            self.read(0)

@@ -1,0 +1,79 @@
+"""A sheet of an xlsx workbook as a grid."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from softmargin.readers.grid import Block, Grid, Row
+from softmargin.readers.names import match_names
+from softmargin.readers.numbers import Cell, is_number, unquoted
+from softmargin.readers.upload import Upload, listed, quoted, refusal
+from softmargin.readers.workbook_size import check_workbook_size, unreadable
+from softmargin.schemas.datasets import Reading
+
+_BLOCK_CELLS = 50_000
+_SAMPLE_ROWS = 100
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, bool):
+        return str(value).upper()
+    return float(value) if isinstance(value, float | int) else unquoted(str(value))
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    if sheet.start is not None:
+        # The library gives the empty rows above the first used cell, but not the empty columns before it.
+        margin: list[Cell] = [""] * sheet.start[1]
+        for line, values in enumerate(sheet.iter_rows(), start=1):
+            yield Row(line, margin + list(map(_cell, values)))
+
+
+def _holds_table(sheet: CalamineSheet) -> bool:
+    rows = islice((row for row in _rows(sheet) if row.n_filled), _SAMPLE_ROWS)
+    return sum(any(map(is_number, row.cells)) for row in rows) > 1
+
+
+def _choose_sheet(upload: Upload, workbook: CalamineWorkbook) -> str:
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if (wanted := upload.options.sheet) is not None:
+        if (found := match_names([wanted], dict(enumerate(names)))[0]) is None:
+            raise refusal(f"There is no sheet {quoted(wanted)}. Set `sheet` to one of {listed(names)}.", "sheet")
+        return names[found]
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    if not visible:
+        raise refusal("The workbook has no sheet of cells. Check the export that made it.")
+    if len(visible) == 1:
+        return visible[0]
+    tables = [name for name in visible if _holds_table(workbook.get_sheet_by_name(name))] or visible
+    if len(tables) > 1:
+        raise refusal(f"The data may be on any of the sheets {listed(tables)}. Choose one with `sheet`.", "sheet")
+    others = listed([name for name in visible if name != tables[0]])
+    upload.warn("sheets_ignored", f"The sheet {quoted(tables[0])} was read. No table of numbers is on {others}.")
+    return tables[0]
+
+
+class _Rows(Block):
+    def __init__(self, rows: list[Row]) -> None:
+        self._rows = rows
+
+    def rows(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+
+class Sheet(Grid):
+    def __init__(self, upload: Upload) -> None:
+        check_workbook_size(upload)
+        try:
+            with CalamineWorkbook.from_path(upload.path) as workbook:
+                self._sheet = workbook.get_sheet_by_name(_choose_sheet(upload, workbook))
+        except CalamineError as error:
+            raise unreadable(error) from None
+        self.reading = Reading(format="xlsx", sheet=self._sheet.name)
+
+    def blocks(self, skip_lines: int) -> Iterator[Block]:
+        rows = islice(_rows(self._sheet), skip_lines, None)
+        while block := list(islice(rows, 1 + _BLOCK_CELLS // (1 + self._sheet.total_width))):
+            yield _Rows(block)
