@@ -1,0 +1,98 @@
+// A fit's figures, as sections {title, rows} whose rows are [label, explanation, content].
+
+import { badge, card, h } from "./dom.js";
+import { costText, exactly, kernelText, moment, number, share, subscripted } from "./format.js";
+
+const MOST_WEIGHTS = 10;
+
+const section = (title, ...rows) => ({ title, rows: rows.filter(Boolean) });
+
+export function keptFigures({ created_at, aliases, description, tags }) {
+  const texts = Array.isArray(tags) ? tags : Object.entries(tags ?? {}).map(([name, value]) => `${name}: ${value}`);
+  return section(
+    "About",
+    ["Created", null, moment(created_at)],
+    aliases.length > 0 && ["Aliases", null, aliases.map((alias) => badge(alias))],
+    texts.length > 0 && ["Tags", null, texts.map((text) => badge(text))],
+    description && ["Description", null, h("p", { class: "description" }, description)],
+  );
+}
+
+export function settingsFigures({ settings, n_samples, n_features }) {
+  const weights = settings.class_weights;
+  return section(
+    "Settings",
+    ["Kernel", null, kernelText(settings.kernel)],
+    ["C", null, costText(settings.C)],
+    ["Loss", null, settings.loss],
+    weights && ["Class weights", "+1, −1", [number(weights.positive), ", ", number(weights.negative)]],
+    ["Scaling", null, settings.scaling],
+    ["Tie policy", null, settings.tie_policy],
+    settings.tie_tolerance > 0 && ["Tie tolerance", null, number(settings.tie_tolerance)],
+    ["Rows", null, n_samples.toLocaleString("en")],
+    ["Features", null, n_features.toLocaleString("en")],
+  );
+}
+
+function solutionFigures({ solution, n_samples, feature_names }) {
+  const { w, b, b_interval, exact, scaled } = solution;
+  const weights = (w ?? []).slice(0, MOST_WEIGHTS);
+  const end = (side) => exactly(b_interval[side], exact?.b_interval[side]);
+  return section(
+    w ? "f(x) = w·x + b" : "f(x) = Σ αᵢyᵢK(xᵢ, x) + b",
+    ...weights.map((part, index) => [subscripted("w", index), feature_names?.[index], exactly(part, exact?.w[index])]),
+    w?.length > MOST_WEIGHTS && ["…", null, `the first ${share(MOST_WEIGHTS, w.length)} weights`],
+    ["b", null, exactly(b, exact?.b)],
+    ...(b_interval[0] < b_interval[1] ? [["Least b", null, end(0)], ["Greatest b", null, end(1)]] : []),
+    ["Margin width", scaled ? "2/‖w‖, scaled" : "2/‖w‖", number(solution.margin_width)],
+    ["Support vectors", solution.alpha_unique === false ? "one choice" : "α > 0", share(solution.n_support, n_samples)],
+  );
+}
+
+function objectiveFigures({ settings: { C }, solution, summary }, unweighted) {
+  const slack = number(summary.hinge_sum);
+  const penalty = unweighted ? ["C·Σξ", "for slack", [number(C), " × ", slack]] : ["Σξ", "unweighted slack", slack];
+  return section(
+    "Objective",
+    ["½‖w‖²", "for a narrow margin", number(summary.regularizer)],
+    C !== null && penalty,
+    ["Total", null, exactly(summary.objective, solution.exact?.objective)],
+  );
+}
+
+function trainingFigures({ summary, n_samples }) {
+  return section(
+    "Training rows",
+    ["Correct", null, share(summary.n_correct, n_samples)],
+    ["With slack", "y·f < 1", share(summary.n_margin_violations, n_samples)],
+    summary.n_ties > 0 && ["Ties", null, share(summary.n_ties, n_samples)],
+    summary.n_abstained > 0 && ["Abstained", null, share(summary.n_abstained, n_samples)],
+  );
+}
+
+function certificateFigures({ certificate, solution }) {
+  return section(
+    "Certificate",
+    ["Status", null, [solution.exact && badge("exact"), badge(certificate.status, certificate.status)]],
+    ["Primal", null, number(certificate.primal)],
+    ["Dual", null, number(certificate.dual)],
+    ["Relative gap", null, number(certificate.relative_gap)],
+    ["KKT violation", null, number(certificate.max_kkt_violation)],
+  );
+}
+
+/** `unweighted` says that every row's cost is C, which a fit alone does not tell. */
+export const fitFigures = (fit, { unweighted } = {}) => [
+  solutionFigures(fit),
+  objectiveFigures(fit, unweighted),
+  trainingFigures(fit),
+  certificateFigures(fit),
+];
+
+export const explained = (label, explanation) => [label, explanation ? [" ", h("small", {}, explanation)] : null];
+
+export function figureCard({ title, rows }) {
+  const line = ([label, explanation, content]) =>
+    h("div", {}, h("dt", {}, explained(label, explanation)), h("dd", {}, content));
+  return card(title, h("dl", {}, rows.map(line)));
+}

@@ -1,0 +1,57 @@
+// The service's values as people read them.
+
+import { h } from "./dom.js";
+
+const DIGITS = 4;
+const LONGEST_FRACTION = 17;
+
+const signed = (text) => text.replaceAll("-", "−");
+
+export function rounded(value, digits = DIGITS) {
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e15)) {
+    return signed(Number(value.toPrecision(digits)).toExponential().replace("+", ""));
+  }
+  return signed(String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits))));
+}
+
+/** A number that the user gave, with every digit. */
+export const verbatim = (value) => signed(String(value));
+
+/** A rounded number, with every digit in its tooltip. */
+export const number = (value) => (value === null ? "–" : h("span", { title: String(value) }, rounded(value)));
+
+/** The fraction if there is one that fits in a table's cell, and else the number. */
+export function brief(value, fraction) {
+  if (!fraction || fraction.length > LONGEST_FRACTION) return number(value);
+  return h("span", { title: String(value) }, signed(fraction));
+}
+
+/** The fraction, if there is one, beside the number. A long one is folded away. */
+export function exactly(value, fraction) {
+  if (!fraction) return number(value);
+  if (fraction.length > LONGEST_FRACTION) {
+    return h("details", { class: "fraction" }, h("summary", {}, number(value)), signed(fraction));
+  }
+  const sign = Number(value.toPrecision(DIGITS)) === value ? "=" : "≈";
+  return [signed(fraction), fraction.includes("/") && h("small", {}, ` ${sign} `, number(value))];
+}
+
+export const classText = (label) => (label > 0 ? "+1" : "−1");
+
+export const subscripted = (letter, index) => letter + String(index + 1).replace(/\d/g, (digit) => "₀₁₂₃₄₅₆₇₈₉"[digit]);
+
+export const share = (part, whole) => `${part.toLocaleString("en")} of ${whole.toLocaleString("en")}`;
+
+export const words = (code) => code.replaceAll("_", " ");
+
+export const moment = (iso) =>
+  h("time", { datetime: iso }, new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }));
+
+export function kernelText({ type, gamma, degree, coef0 }) {
+  if (type === "linear") return "Linear";
+  const width = `γ = ${gamma === "scale" ? gamma : rounded(gamma)}`;
+  return type === "rbf" ? `RBF, ${width}` : `Polynomial, degree ${degree}, ${width}, constant ${rounded(coef0)}`;
+}
+
+export const costText = (C) => (C === null ? "hard margin" : number(C));

@@ -1,0 +1,55 @@
+// Failures and warnings in words.
+
+import { Failure } from "./api.js";
+import { button, fill, h } from "./dom.js";
+import { recall } from "./memory.js";
+import { askForKey } from "./key.js";
+
+const HEADLINES = {
+  not_separable: "These points cannot be separated",
+  not_converged: "No fit could be certified",
+  time_limit_exceeded: "The fit ran out of time",
+  invalid_request: "The service cannot use this",
+  forbidden: "This needs another key",
+  busy: "The service is busy",
+  unreachable: "The service did not answer",
+};
+const PASSING = ["busy", "unreachable", "storage_unavailable", "internal"];
+
+export function headline({ code, title }) {
+  if (code === "unauthorized") return recall("key") ? "That key was not accepted" : "This service needs a key";
+  return HEADLINES[code] ?? title;
+}
+
+/** `retry` is offered where a key or a second try can help. */
+export function failureNotice(failure, retry) {
+  if (!(failure instanceof Failure)) throw failure;
+  const { code, errors = [] } = failure;
+  const detail = code === "unauthorized" ? "Whoever runs the service can give you one." : failure.detail;
+  const others = errors.filter((fault) => !detail.includes(fault.detail));
+  return h(
+    "div",
+    { class: "notice error", role: "alert" },
+    h("strong", {}, headline(failure)),
+    h("p", {}, detail),
+    others.map((fault) => h("p", {}, `${fault.pointer}: ${fault.detail}`)),
+    ["unauthorized", "forbidden"].includes(code) && button("Enter a key", () => askForKey(retry), { class: "primary" }),
+    PASSING.includes(code) && button("Try again", retry),
+  );
+}
+
+export const warningNotices = (fit) => fit.warnings.map(({ message }) => h("p", { class: "notice" }, message));
+
+const newestWork = new WeakMap();
+
+/** Fills `place` with what `work` gives, or with its failure, unless newer work has taken the place meanwhile. */
+export async function showOutcome(place, work) {
+  const turn = Symbol();
+  newestWork.set(place, turn);
+  place.ariaBusy = true;
+  const content = await work().catch((failure) => failureNotice(failure, () => showOutcome(place, work)));
+  if (newestWork.get(place) !== turn) return;
+  place.ariaBusy = false;
+  // Putting a node back in its place would take the focus from it.
+  if (content !== place.firstChild) fill(place, content);
+}

@@ -1,0 +1,94 @@
+// The table of rows with their scores, slack and multipliers.
+
+import { button, fill, h, table } from "./dom.js";
+import { brief, classText, number, subscripted, verbatim, words } from "./format.js";
+import { Pager } from "./paging.js";
+
+export const PAGE_ROWS = 50;
+const MOST_FEATURES = 4;
+
+/** Columns over positions in `rows` and `samples`. `fractions` are the exact α at the same positions. */
+export function sampleColumns({ points, labels }, samples, fractions) {
+  const features = points?.[0]?.length <= MOST_FEATURES ? points[0] : [];
+  const label = (at) => [h("i", { class: `key ${labels[at] > 0 ? "positive" : "negative"}` }), classText(labels[at])];
+  const given = [
+    ...features.map((_, axis) => [subscripted("x", axis), (at) => verbatim(points[at][axis]), "number"]),
+    ["Class y", label],
+  ];
+  if (!samples) return given;
+  const prediction = (at) => [
+    samples.predictions[at] === null ? "abstains" : classText(samples.predictions[at]),
+    samples.ties[at] && " (tie)",
+  ];
+  return [
+    ...given,
+    ["Score f", (at) => number(samples.scores[at]), "number"],
+    ["Predicted", prediction, "number"],
+    ["Slack ξ", (at) => number(samples.slack[at]), "number"],
+    ["α", (at) => brief(samples.alpha[at], fractions?.[at]), "number"],
+    ["Region", (at) => h("span", { class: `region ${samples.regions[at]}` }, words(samples.regions[at]))],
+  ];
+}
+
+/** The playground's table. A row and its point are selected together. */
+export class SampleTable {
+  #place = h("div");
+  #pager = new Pager((step) => this.#turnTo(this.#page + step));
+  #page = 0;
+  #answer = null;
+  #selected = null;
+  #onSelect;
+
+  constructor(element, onSelect) {
+    this.#onSelect = onSelect;
+    fill(element, this.#place, this.#pager.element);
+  }
+
+  show(answer) {
+    this.#answer = answer;
+    this.#turnTo(this.#page);
+  }
+
+  select(row) {
+    if (row === this.#selected) return;
+    this.#selected = row;
+    const page = Math.floor(row / PAGE_ROWS);
+    if (row !== null && this.#answer && page !== this.#page) this.#turnTo(page);
+    else this.#markSelected();
+  }
+
+  #turnTo(page) {
+    const { problem, fit, failure } = this.#answer;
+    const count = problem.points.length;
+    const lastPage = Math.max(Math.ceil(count / PAGE_ROWS) - 1, 0);
+    this.#page = Math.min(page, lastPage);
+    const first = this.#page * PAGE_ROWS;
+    const rows = [...problem.points.keys()].slice(first, first + PAGE_ROWS);
+    const conflicts = new Set(failure?.rows);
+    const columns = [
+      ["Row", (row) => button(row, null, { class: "row", "aria-label": `Select row ${row}` })],
+      ...sampleColumns(problem, fit?.samples, fit?.solution.exact?.alpha),
+    ];
+    if (conflicts.size) columns.push(["Conflict", (row) => conflicts.has(row) && "cannot be separated"]);
+    const attributes = (row) => ({
+      "data-row": row,
+      class: conflicts.has(row) && "conflict",
+      onclick: () => this.#onSelect(row),
+    });
+    const { scrollTop = 0, scrollLeft = 0 } = this.#place.firstChild ?? {};
+    fill(this.#place, table("Samples", columns, rows, attributes)).firstChild.scrollTo(scrollLeft, scrollTop);
+    this.#pager.update(this.#page, this.#page < lastPage);
+    this.#markSelected();
+  }
+
+  #markSelected() {
+    this.#place.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const line = this.#place.querySelector(`[data-row="${this.#selected}"]`);
+    if (!line) return;
+    line.ariaCurrent = "true";
+    // scrollIntoView would also move the page, and the plot with it, in the middle of a drag.
+    const scroller = this.#place.firstChild;
+    const [least, most] = [line.offsetTop + line.offsetHeight - scroller.clientHeight, line.offsetTop - line.offsetHeight];
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, least), most);
+  }
+}

@@ -1,0 +1,32 @@
+// Stores the playground's problem as a model's next version.
+
+import { call } from "./api.js";
+import { openDialog } from "./dialog.js";
+import { field, h } from "./dom.js";
+import { NAME, versionLink } from "./links.js";
+import { showOutcome } from "./notices.js";
+import { requestOf } from "./problem.js";
+
+const NAME_RULE = "Up to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit";
+
+let lastName = "playground";
+
+export function offerSave(problem) {
+  const name = h("input", { required: true, pattern: NAME, title: NAME_RULE, value: lastName, autocapitalize: "off" });
+  const description = h("input", { maxlength: 10000 });
+  const outcome = h("div");
+
+  async function save(dialog) {
+    if (!name.reportValidity()) return null;
+    const body = { ...requestOf(problem), feature_names: problem.feature_names, description: description.value || null };
+    const version = await call("POST", `v1/models/${name.value}/versions`, { body });
+    lastName = version.model;
+    dialog.close();
+    const link = versionLink(version, `${version.model}, version ${version.version}`);
+    openDialog("Saved", h("p", {}, "The fit is stored as ", link, "."));
+  }
+
+  const fields = [field("Model name", name), field("Description", description, "optional"), outcome];
+  openDialog("Save as a version", fields, "Save", (dialog) => showOutcome(outcome, () => save(dialog)));
+  name.select();
+}
