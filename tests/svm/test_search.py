@@ -61,7 +61,7 @@ def test_the_default_grid_finds_a_curved_boundary_and_certifies_it():
     assert winner.mean > 0.8
     assert fit.certificate.status == "optimal"
     assert np.array_equal(fit.alpha, train(replace(PROBLEM, kernel=winner.kernel, C=winner.C), BUDGET).alpha)
-    assert shares[:140] == sorted(shares[:140])
+    assert shares == sorted(shares)
     assert 0.8 <= max(shares) <= 1
     assert not multiprocessing.active_children()
 
@@ -125,7 +125,7 @@ def test_ties_go_to_the_simpler_model():
 def test_a_candidate_that_fails_is_listed_with_its_reason():
     _, result = search(PROBLEM, SearchPlan([1.0], [Kernel("poly", 1e100, 5), RBF]), BUDGET)
     failed, succeeded = result.candidates
-    assert "overflows" in failed.error
+    assert "overflows" in failed.error.detail
     assert (failed.fold_scores, failed.mean, succeeded.error, result.best) == (None, None, None, 1)
 
 
@@ -133,19 +133,25 @@ def test_a_runaway_candidate_leaves_time_for_the_rest():
     problem = Problem(*rings(30_000, noise=1))
     plan = SearchPlan([1e5], [Kernel("rbf", 3.0), LINEAR], folds=2)
     fit, result = search(problem, plan, replace(BUDGET, deadline=time.monotonic() + 8))
-    assert "time_limit" in result.candidates[0].error
+    assert "time_limit" in result.candidates[0].error.detail
     assert (result.best, fit.kernel) == (1, LINEAR)
+    assert dict(fit.warnings)["search_incomplete"].startswith("1 of the 2 candidates ran out of time")
 
 
-def test_the_runner_up_is_trained_if_the_winner_cannot_be_certified(monkeypatch):
+@pytest.mark.parametrize(("failure", "warnings"), [(NotConverged, []), (TimeLimitExceeded, ["search_incomplete"])])
+def test_the_runner_up_is_trained_if_the_winner_fails_on_all_rows(monkeypatch, failure, warnings):
+    deadline = time.monotonic() + 1000
+
     def train_only_linear(problem, budget):
         if problem.kernel != LINEAR:
-            raise NotConverged("The gap is too large.")
+            assert budget.deadline < deadline - 100
+            raise failure("The reason.")
         return train(problem, budget)
 
     monkeypatch.setattr(search_module, "train", train_only_linear)
-    fit, result = search(PROBLEM, SearchPlan([1.0], [RBF, LINEAR]), BUDGET)
-    assert (result.candidates[0].error, result.best, fit.kernel) == ("On all rows: The gap is too large.", 1, LINEAR)
+    fit, result = search(PROBLEM, SearchPlan([1.0], [RBF, LINEAR]), replace(BUDGET, deadline=deadline))
+    assert (result.candidates[0].error.detail, result.best, fit.kernel) == ("On all rows: The reason.", 1, LINEAR)
+    assert [code for code, _ in fit.warnings] == warnings
 
 
 def test_a_hard_margin_searches_kernels_only():
@@ -155,14 +161,12 @@ def test_a_hard_margin_searches_kernels_only():
     assert fit.penalty.C is None
     with pytest.raises(NotSeparable, match="Every candidate"):
         search(problem, SearchPlan(kernels=[LINEAR]), BUDGET)
-    with pytest.raises(InvalidRequest, match="/search/C"):
-        search(problem, SearchPlan([1.0]), BUDGET)
 
 
-@pytest.mark.parametrize(("positives", "remedy"), [(3, "Set folds to 3 or fewer"), (1, "Leave out the search")])
+@pytest.mark.parametrize(("positives", "remedy"), [(3, "Set folds to 3 or fewer"), (1, "Leave out"), (0, "Add")])
 def test_too_few_rows_of_a_class_is_refused_with_the_remedy(positives, remedy):
     with pytest.raises(InvalidRequest, match=f"the label 1 has {positives}. {remedy}"):
-        search(Problem(POINTS, np.where(np.arange(300) < positives, 1.0, -1.0)), SearchPlan(), BUDGET)
+        search(Problem(POINTS, np.where(np.arange(300) < positives, 1.0, -1.0)), SearchPlan(kernels=[RBF]), BUDGET)
 
 
 def test_a_search_with_no_time_left_stops():

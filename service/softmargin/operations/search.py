@@ -9,6 +9,7 @@ from softmargin.svm import search as cross_validation
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import Fit
 from softmargin.svm.problem import Problem
+from softmargin.svm.search_grid import count_candidates
 from softmargin.svm.search_plan import SearchPlan
 
 
@@ -20,7 +21,7 @@ def search(context: Context, request: TrainingRequest, problem: Problem, budget:
     plan = SearchPlan(
         costs, [each.to_kernel() for each in kernels or ()] or None, asked.folds, asked.seed, asked.metric
     )
-    check_count(len(costs or [1]) * len(kernels or [1]), "search candidates", context.settings, "max_candidates")
+    check_count(count_candidates(problem, plan), "search candidates", context.settings, "max_candidates")
 
     fit, result = cross_validation.search(problem, plan, budget)
     candidates = [
@@ -31,7 +32,7 @@ def search(context: Context, request: TrainingRequest, problem: Problem, budget:
             mean=candidate.mean,
             std=candidate.std,
             fold_scores=candidate.fold_scores,
-            error=candidate.error,
+            error=candidate.error.detail if candidate.error else None,
         )
         for candidate in result.candidates
     ]

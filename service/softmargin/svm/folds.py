@@ -8,6 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 from softmargin.errors import InvalidRequest
 from softmargin.svm.arrays import Floats, Indices, is_sparse, to_dense, to_sparse
 from softmargin.svm.budget import Budget
+from softmargin.svm.kernels import Kernel
 from softmargin.svm.prepare import prepare
 from softmargin.svm.problem import Problem
 from softmargin.svm.solvers import decomposition, interior_point
@@ -23,7 +24,7 @@ def held_out_rows(labels: Floats, weights: Floats, folds: int, seed: int) -> lis
     rows = np.flatnonzero(weights)
     fewest, label = min((int(np.count_nonzero(labels[rows] == label)), label) for label in (1, -1))
     if fewest < folds:
-        remedy = f"Set folds to {fewest} or fewer, or add" if fewest >= 2 else "Leave out the search, or add"
+        remedy = {0: "Add", 1: "Leave out the search, or add"}.get(fewest, f"Set folds to {fewest} or fewer, or add")
         raise InvalidRequest.at(
             "/search/folds",
             f"{folds} folds need {folds} rows of each class with a positive weight, and the label {label} has "
@@ -36,10 +37,11 @@ def held_out_rows(labels: Floats, weights: Floats, folds: int, seed: int) -> lis
 class Fold:
     """Scaling, γ = "scale" and balanced class weights come from its training rows alone."""
 
-    def __init__(self, problem: Problem, weights: Floats, held_out: Indices, budget: Budget) -> None:
+    def __init__(self, problem: Problem, kernel: Kernel, weights: Floats, held_out: Indices, budget: Budget) -> None:
         weights = weights.copy()
         weights[held_out] = 0
-        self._problem, self._held_out = replace(problem, sample_weights=weights), problem.points[held_out]
+        self._problem = replace(problem, kernel=kernel, sample_weights=weights)
+        self._held_out = problem.points[held_out]
         self._prepared = prepared = prepare(replace(self._problem, C=1.0), budget)
         self._placed = prepared.place((to_sparse if is_sparse(prepared.features) else to_dense)(self._held_out))
         self._queries: decomposition.Queries | None = None

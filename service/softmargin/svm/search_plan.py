@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from softmargin.errors import SoftmarginError
 from softmargin.svm.kernels import Kernel
 
 Metric = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc"]
@@ -10,7 +11,7 @@ Metric = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc"]
 
 @dataclass(frozen=True)
 class SearchPlan:
-    """Every kernel is tried with every C. None picks the default list, and a kernel's γ of None means "scale"."""
+    """Every kernel is tried with every C. None picks the default list. A hard margin ignores `C`."""
 
     C: list[float] | None = None
     kernels: list[Kernel] | None = None
@@ -28,7 +29,7 @@ class Candidate:
     fold_scores: list[float] | None = None
     mean: float | None = None
     std: float | None = None
-    error: str | None = None
+    error: SoftmarginError | None = None
 
 
 @dataclass(frozen=True)

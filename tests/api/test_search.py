@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+
+from tests.support.requests import THREE_POINTS, answer, job_when, problem, submit, train
+from tests.svm.solvers.decomposition.reference import rings
+
+POINTS, LABELS = rings(200, 2, noise=0.2)
+ROWS = {"points": POINTS.tolist(), "labels": LABELS.tolist()}
+LINEAR, RBF = {"type": "linear"}, {"type": "rbf", "gamma": 2.0}
+
+
+def solve(http, **fields):
+    return http.post("/v1/solve", json=ROWS | fields)
+
+
+def test_the_winner_is_that_of_scikit_learn_and_is_stored_with_the_report(http, name):
+    asked = {"C": [0.1, 10], "kernels": [LINEAR, RBF], "folds": 4, "seed": 3, "metric": "f1"}
+    version = train(http, name, ROWS | {"scaling": "minmax", "search": asked})
+
+    peer = GridSearchCV(
+        make_pipeline(MinMaxScaler((-1, 1)), SVC(gamma=2.0, tol=1e-6)),
+        [{"svc__kernel": [kernel], "svc__C": [0.1, 10]} for kernel in ("linear", "rbf")],
+        scoring="f1",
+        cv=StratifiedKFold(4, shuffle=True, random_state=3),
+    ).fit(POINTS, LABELS)
+    report = version["search"]
+    assert (report["metric"], report["folds"], report["seed"], report["best"]) == ("f1", 4, 3, peer.best_index_)
+    assert report["candidates"][3] == {
+        "kernel": RBF,
+        "C": 10,
+        "status": "succeeded",
+        "mean": pytest.approx(peer.best_score_),
+        "std": pytest.approx(peer.cv_results_["std_test_score"][3]),
+        "fold_scores": pytest.approx([peer.cv_results_[f"split{fold}_test_score"][3] for fold in range(4)]),
+        "error": None,
+    }
+    assert (version["settings"]["kernel"], version["settings"]["C"]) == (RBF, 10)
+    assert version["certificate"]["status"] == "optimal"
+    assert answer(http.get(f"/v1/models/{name}/versions/1"))["search"] == report
+    scores = answer(http.post(f"/v1/models/{name}/versions/1/score", json={"points": ROWS["points"]}))["scores"]
+    np.testing.assert_allclose(scores, peer.decision_function(POINTS), atol=1e-3)
+
+
+def test_a_job_searches_the_default_grid(http, name):
+    job = job_when(http, submit(http, name, ROWS | {"search": {}}), "succeeded")
+    assert [each["status"] for each in job["result"]["search"]["candidates"]] == ["succeeded"] * 28
+
+
+@pytest.mark.parametrize(
+    ("fields", "n_kernels", "costs"),
+    [({"kernel": RBF}, 1, {0.1, 1, 10, 100}), ({"C": 3}, 7, {3}), ({"kernel": RBF, "hard_margin": True}, 1, {None})],
+)
+def test_what_the_problem_gives_is_held_fixed(http, fields, n_kernels, costs):
+    candidates = answer(solve(http, search={"folds": 2}, **fields))["search"]["candidates"]
+    assert (len(candidates), {each["C"] for each in candidates}) == (n_kernels * len(costs), costs)
+
+
+def test_a_failed_candidate_is_listed_and_all_failing_is_an_error(http):
+    report = answer(solve(http, hard_margin=True, search={"kernels": [LINEAR, RBF]}))["search"]
+    failed = report["candidates"][0]
+    assert (failed["status"], failed["mean"], failed["fold_scores"], report["best"]) == ("failed", None, None, 1)
+    document = problem(solve(http, hard_margin=True, search={"kernels": [LINEAR]}), 422, "not_separable")
+    assert document["detail"] == f"Every candidate of the search failed. {failed['error']}"
+
+
+@pytest.mark.parametrize(
+    ("fields", "pointer"),
+    [
+        (THREE_POINTS | {"search": {}}, "/search/folds"),
+        ({"search": {"folds": 1}}, "/search/folds"),
+        ({"search": {"C": []}}, "/search/C"),
+        ({"search": {"C": [1]}, "hard_margin": True}, "/search/C"),
+        ({"search": {"C": [1]}, "C": 1}, "/C"),
+        ({"search": {"metric": "recall"}}, "/search/metric"),
+    ],
+)
+def test_a_search_that_cannot_run_is_refused_at_the_field(http, fields, pointer):
+    assert problem(solve(http, **fields), 422, "invalid_request")["errors"][0]["pointer"] == pointer
+
+
+@pytest.mark.parametrize(
+    ("asked", "count"), [({"C": list(range(1, 144))}, "1,001"), ({"kernels": [LINEAR] * 251}, "1,004")]
+)
+def test_the_limit_counts_candidates_with_the_default_lists_filled_in(http, asked, count):
+    assert f"{count} search candidates" in problem(solve(http, search=asked), 413, "too_large")["detail"]
