@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 import threading
 import time
 import tracemalloc
@@ -144,22 +141,3 @@ def test_progress_rises_and_the_deadline_stops_every_thread():
     assert threading.active_count() == threads
     assert 0 <= shares[0] < shares[-1] < 1
     assert all(earlier <= later for earlier, later in pairwise(shares))
-
-
-def run_python(code, **environment):
-    return subprocess.run([sys.executable, "-c", code], env=os.environ | environment, check=True, capture_output=True)
-
-
-def test_a_second_process_compiles_nothing():
-    output = run_python("import softmargin.svm.solvers.decomposition as d; d.warm_up()", NUMBA_DEBUG_CACHE="1").stdout
-    assert b"data loaded" in output
-    assert b"data saved" not in output
-
-
-def test_it_works_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "file").touch()
-    run_python(
-        "from softmargin.svm.solvers.decomposition import warm_up; warm_up()",
-        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
-        NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"),
-    )

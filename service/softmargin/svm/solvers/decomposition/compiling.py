@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
+from numba.core import caching, registry
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,7 +15,9 @@ unsigned = numba.uint64  # An index of this type skips the check for a negative 
 
 # numba's cache watches only the file that defines a function, and these files shape the code of others.
 _INCLUDED = ("cholesky.py", "compiling.py", "lanes.py")
-_EDITION = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _INCLUDED))
+# Unlike processors that share a folder get files of their own, or two that compile at once could swap their code.
+_PROCESSOR = repr(registry.cpu_target.target_context.codegen().magic_tuple()).encode()
+_EDITION = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _INCLUDED) + _PROCESSOR)
 
 
 class _ReadOnlyLocator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
