@@ -1,0 +1,247 @@
+"""The key of a trained problem, as sharp as it can be made: exact, correctly rounded, or bounded by the duality gap."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from softmargin.grading.expressions import Number, square_root
+from softmargin.grading.key import Key, linear_terms
+from softmargin.grading.multipliers import Multipliers
+from softmargin.grading.question import Question, Unjudgeable
+from softmargin.grading.simplex import Tableau
+from softmargin.svm.arrays import Floats, Points, to_dense
+from softmargin.svm.attempts import exact_is_promised
+from softmargin.svm.budget import Budget
+from softmargin.svm.fit import ExactSolution, Fit
+from softmargin.svm.model import LinearModel, Model
+from softmargin.svm.prepare import Prepared, prepare
+from softmargin.svm.problem import Problem
+from softmargin.svm.rational import MAX_POSTED_ROWS, RationalProblem, decimal
+from softmargin.svm.rational_finish import finish_exactly, finish_precisely
+from softmargin.svm.rounding import ROUNDING
+from softmargin.svm.solvers.active_set import Outcome
+from softmargin.svm.solvers.rational_algebra import Allowance
+
+_ROUNDED = 32 * ROUNDING  # The relative error of a correctly rounded solution, with room for that of a scaler.
+
+
+def key_of(question: Question, problem: Problem, fit: Fit, budget: Budget) -> Key:
+    """Training finishes only small problems in rational numbers. A key is worth that time on larger ones too."""
+    prepared = prepare(problem, budget)
+    basics = question, problem, budget, prepared
+    if fit.exact is not None:
+        return ExactKey(*basics, fit.exact)
+    if len(problem.labels) <= MAX_POSTED_ROWS:
+        alpha = np.bincount(prepared.row_of_posted, fit.alpha[prepared.posted])
+        free = np.flatnonzero((alpha > 0) & (alpha < prepared.costs * (1 - _ROUNDED))).tolist()
+        start = Outcome("optimal", alpha * prepared.labels, free or [0], 0)
+        untried = prepared.kernel.type != "rbf" and prepared.scaler is None and not exact_is_promised(prepared)
+        with np.errstate(all="ignore"):
+            finished = (untried and finish_exactly(prepared, start, budget)) or finish_precisely(
+                prepared, start, budget
+            )
+        if finished and finished.exact is not None:
+            return ExactKey(*basics, finished.exact)
+        if finished:
+            return RoundedKey(*basics, finished.model, finished.b_interval, prepared.share_alpha(finished.alpha))
+    return CertifiedKey(*basics, fit.model, fit.b_interval, fit)
+
+
+def _rational(number: Fraction) -> fmpq:
+    return fmpq(number.numerator, number.denominator)
+
+
+def _numbers(values: Floats, errors: Floats) -> list[Number]:
+    if not np.isfinite(values + errors).all():
+        raise Unjudgeable("A number of the right answer overflows float64. Send smaller numbers.")
+    return [Number(decimal(value), decimal(error)) for value, error in zip(values, errors, strict=True)]
+
+
+@dataclass(frozen=True)
+class _FittedKey(Key):
+    prepared: Prepared
+
+    @cached_property
+    def _exactly(self) -> RationalProblem:
+        return RationalProblem(self.prepared, Allowance(math.inf))
+
+    def _multipliers(self, alpha: list[fmpq], costs: list[fmpq] | None, error: fmpq) -> Multipliers:
+        labels, weighted = self.question.labels, set(self.prepared.posted.tolist())
+        excesses = self.excesses(sum(self.b_interval, fmpq()) / 2)
+        rows = [row for row, excess in enumerate(excesses) if excess == 0 and row in weighted]
+        points = to_dense(self.problem.points[rows])
+        distinct, places = np.unique(points, axis=0, return_inverse=True)
+        # Rows of numbers that have the same affine dependences as the φ(x) of the distinct points.
+        if self.prepared.kernel.type == "rbf" or not rows:
+            images = np.eye(len(distinct), dtype=int).astype(object)
+        else:
+            images = self._exactly.place(distinct)
+            if self.prepared.kernel.type == "poly":
+                images = self._exactly.exact_kernel(images, images)
+        columns = [[labels[row] * entry for entry in (1, *images[at])] for row, at in zip(rows, places, strict=True)]
+        moves = Tableau(fmpq_mat(columns).transpose(), rows, self.budget.tick)
+        if error and moves.rank < len(distinct):
+            raise Unjudgeable(
+                "Several α may be optimal, and the whole set of them is known only for a problem that is solved "
+                "exactly. Remove the scaling, or use fewer rows or shorter numbers."
+            )
+        return Multipliers(alpha, [None] * len(alpha) if costs is None else list(costs), error, moves)
+
+
+@dataclass(frozen=True)
+class ExactKey(_FittedKey):
+    exact: ExactSolution
+
+    @cached_property
+    def b_interval(self) -> tuple[fmpq, fmpq]:
+        return _rational(self.exact.b_interval[0]), _rational(self.exact.b_interval[1])
+
+    @cached_property
+    def w(self) -> list[Number]:
+        assert self.exact.w is not None
+        return [Number(_rational(weight)) for weight in self.exact.w]
+
+    @cached_property
+    def norm(self) -> Number:
+        return Number(square_root(_rational(self.exact.squared_norm)))
+
+    @property
+    def objective(self) -> Number:
+        return Number(_rational(self.exact.objective))
+
+    @cached_property
+    def terms(self) -> list[Number]:
+        return [Number(_rational(score - self.exact.b)) for score in self.exact.scores]
+
+    @cached_property
+    def multipliers(self) -> Multipliers:
+        costs = self.exact.costs and list(map(_rational, self.exact.costs))
+        return self._multipliers(list(map(_rational, self.exact.alpha)), costs or None, fmpq())
+
+    def _terms(self, points: Points) -> list[Number]:
+        if self.exact.w is not None:
+            return linear_terms(points, self.w)
+        support, place = [row for row, alpha in enumerate(self.exact.alpha) if alpha], self._exactly.place
+        beta = np.array([_rational(self.exact.alpha[row]) * self.question.labels[row] for row in support])
+        kernel = self._exactly.exact_kernel(place(points), place(self.problem.points[support]))
+        return [Number(term) for term in kernel @ beta]
+
+
+@dataclass(frozen=True)
+class _FloatKey(_FittedKey):
+    model: Model
+    intercepts: tuple[float, float]
+
+    @property
+    @abstractmethod
+    def _distance(self) -> float:
+        """The most that ‖w − w*‖ can be, beyond rounding."""
+
+    @abstractmethod
+    def _score_errors(self, points: Points) -> Floats:
+        """The most that this distance can move the scores."""
+
+    @cached_property
+    def b_interval(self) -> tuple[fmpq, fmpq]:
+        return decimal(self.intercepts[0]), decimal(self.intercepts[1])
+
+    @cached_property
+    def b_error(self) -> fmpq:
+        return self._terms(np.zeros((1, self.model.n_features)))[0].error
+
+    @cached_property
+    def w(self) -> list[Number]:
+        assert isinstance(self.model, LinearModel)
+        return _numbers(self.model.w, _ROUNDED * np.abs(self.model.w) + self._distance)
+
+    @cached_property
+    def norm(self) -> Number:
+        return Number(decimal(self.model.w_norm), decimal(_ROUNDED * self.model.w_norm + self._distance))
+
+    def _terms(self, points: Points) -> list[Number]:
+        with np.errstate(all="ignore"):
+            values, bounds = self.model.terms(points)
+            rounding = 4 * bounds + _ROUNDED * max(map(abs, self.intercepts))
+            return _numbers(values, rounding + self._score_errors(points))
+
+
+@dataclass(frozen=True)
+class RoundedKey(_FloatKey):
+    """Solved to about a hundred digits and then rounded to float64."""
+
+    alpha: Floats
+
+    @property
+    def _distance(self) -> float:
+        return 0.0
+
+    def _score_errors(self, points: Points) -> Floats:
+        return np.zeros(points.shape[0])
+
+    @property
+    def objective(self) -> Number:
+        total = math.fsum(self.alpha)
+        return Number(decimal(total) - self.norm.value**2 / 2, decimal(_ROUNDED * total))
+
+    @cached_property
+    def multipliers(self) -> Multipliers:
+        problem, error = self.problem, _ROUNDED * self.alpha.max()
+        costs = self.prepared.penalty.costs(problem.labels, problem.sample_weights)
+        alpha = np.minimum(self.alpha, costs)
+        if self.prepared.scaler is not None:
+            alpha[alpha <= error] = 0  # The rounding of the scaler can lift an α that is 0 by symmetry.
+        limits = None if problem.C is None else list(map(decimal, costs))
+        return self._multipliers(list(map(decimal, alpha)), limits, decimal(error))
+
+
+@dataclass(frozen=True)
+class CertifiedKey(_FloatKey):
+    """The objective is strongly convex in w, so ‖w − w*‖² ≤ 2·gap."""
+
+    fit: Fit
+
+    @property
+    def knows_ties(self) -> bool:
+        return False
+
+    @cached_property
+    def _gap(self) -> float:
+        """The certificate's gap, and what rounding can have hidden from it."""
+        certificate, (scores, bounds), problem = self.fit.certificate, self.fit.scores, self.problem
+        costs = self.fit.penalty.costs(problem.labels, problem.sample_weights)
+        paying = problem.labels * scores <= 1 + bounds
+        hidden = (
+            2 * certificate.primal * bounds[paying].max(initial=0) if problem.C is None else costs @ (bounds * paying)
+        )
+        hidden += self.fit.alpha @ bounds + ROUNDING * certificate.primal
+        return float(abs(certificate.primal - certificate.dual) + hidden)
+
+    @cached_property
+    def _distance(self) -> float:
+        # A hard margin's primal is that of w / min s.
+        stretch = 2 * self.fit.certificate.max_kkt_violation if self.problem.C is None else 0
+        return math.sqrt(2 * self._gap) + stretch * self.model.w_norm
+
+    def _score_errors(self, points: Points) -> Floats:
+        """b is a weighted quantile of the yᵢ − termᵢ, so it moves no further than the rows' terms do."""
+        n_points, prepared = points.shape[0], self.prepared
+        placed = replace(prepared, points=points, labels=np.ones(n_points))
+        errors: Floats = self._distance * (np.sqrt(np.maximum(placed.diagonal, 0)) + self._radius)
+        return errors + self.fit.certificate.max_kkt_violation
+
+    @cached_property
+    def _radius(self) -> float:
+        return math.sqrt(self.prepared.diagonal.max())
+
+    @property
+    def objective(self) -> Number:
+        return Number(decimal(self.fit.certificate.primal), decimal(self._gap))
+
+    @property
+    def multipliers(self) -> Multipliers:
+        raise Unjudgeable("The set of optimal α is not known for a problem of this size. Use fewer rows.")

@@ -1,0 +1,82 @@
+"""The set of all optimal α.
+
+w is unique. So two optima differ only on rows with s = 1, by a δ that keeps Σδᵢyᵢφ(xᵢ) = 0, Σδᵢyᵢ = 0 and 0 ≤ α ≤ C.
+That set is a polytope, and each question about it is a small linear programme.
+"""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+from flint import fmpq
+
+from softmargin.grading.simplex import Bounds, Tableau
+from softmargin.grading.tolerance import Span
+
+_ZERO, _ONE = fmpq(), fmpq(1)
+
+
+@dataclass(frozen=True)
+class Multipliers:
+    alpha: list[fmpq]  # One optimum.
+    costs: list[fmpq | None]  # None is no upper limit.
+    error: fmpq  # Of each α. It is 0 for an exact solution.
+    moves: Tableau  # The equations on δ.
+
+    @cached_property
+    def support(self) -> frozenset[int]:
+        return frozenset(row for row, alpha in enumerate(self.alpha) if alpha)
+
+    @cached_property
+    def _movable(self) -> frozenset[int]:
+        return frozenset(self.moves.variables)
+
+    @cached_property
+    def is_unique(self) -> bool:
+        cone = self._cone({row: self.alpha[row] for row in self._movable})
+        for row, (low, high) in cone.items():
+            for is_open, push in ((high is None, (_ONE, None)), (low is None, (None, -_ONE))):
+                if is_open and self.moves.find(cone | {row: push}) is not None:
+                    return False
+        return True
+
+    def meets(self, spans: Sequence[Span]) -> bool:
+        """Whether one optimum lies in all the spans."""
+        bounds = {}
+        for row, ((low, high), alpha) in enumerate(zip(spans, self.alpha, strict=True)):
+            if row in self._movable:
+                bounds[row] = self._changes(row, low - self.error, high + self.error)
+            elif not low - self.error <= alpha <= high + self.error:
+                return False
+        return self.moves.find(bounds) is not None
+
+    def has_support(self, rows: Set[int]) -> bool:
+        """Finds an optimum that is 0 off the rows, and then a direction from it that lifts every one of them."""
+        if rows - self._movable != self.support - self._movable:
+            return False
+        changes = self.moves.find(
+            {row: self._changes(row, _ZERO, self.costs[row] if row in rows else self.error) for row in self._movable}
+        )
+        if changes is None:
+            return False
+        cone = self._cone({row: self.alpha[row] + change for row, change in changes.items()})
+        for row, (low, _) in cone.items():
+            if row not in rows:
+                cone[row] = _ZERO, _ZERO
+            elif low is not None:
+                cone[row] = _ONE, None
+        return self.moves.find(cone) is not None
+
+    def _changes(self, row: int, low: fmpq, high: fmpq | None) -> Bounds:
+        """The δ that put the row's α between `low` and `high`, and keep it feasible."""
+        limits = [limit - self.alpha[row] for limit in (high, self.costs[row]) if limit is not None]
+        return max(low, _ZERO) - self.alpha[row], min(limits, default=None)
+
+    def _cone(self, alpha: dict[int, fmpq]) -> dict[int, Bounds]:
+        """The directions in which this optimum can move a little."""
+        near = 2 * len(alpha) * self.error
+        cone: dict[int, Bounds] = {}
+        for row, value in alpha.items():
+            cost = self.costs[row]
+            cone[row] = (_ZERO if value <= near else None, _ZERO if cost is not None and value >= cost - near else None)
+        return cone

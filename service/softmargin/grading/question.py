@@ -1,0 +1,57 @@
+"""What the author asked, with the rows loaded."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from flint import fmpq
+
+from softmargin.grading.tolerance import Tolerance
+from softmargin.schemas.base import Rules
+from softmargin.schemas.grading import GradeRequest, ToleranceRequest
+from softmargin.svm.arrays import Floats, Points
+from softmargin.svm.problem import Problem
+from softmargin.svm.rational import decimal
+from softmargin.svm.ties import TiePolicy, TieRule
+
+
+class Unjudgeable(Exception):
+    """An item has no meaning for this question, or cannot be judged soundly. The message is for the author."""
+
+
+@dataclass(frozen=True)
+class Question:
+    request: GradeRequest
+    problem: Problem
+    queries: Floats | None
+    test: tuple[Points, Floats] | None  # Points and labels.
+    rules: Rules
+
+    @cached_property
+    def tolerance(self) -> Tolerance:
+        if (places := self.request.decimals) is not None:
+            return Tolerance(fmpq(1, 2 * 10**places), fmpq())
+        tolerance = self.request.tolerance or ToleranceRequest()
+        return Tolerance(decimal(tolerance.absolute), decimal(tolerance.relative))
+
+    @cached_property
+    def labels(self) -> list[int]:
+        return [int(label) for label in self.problem.labels.tolist()]
+
+    @property
+    def n_queries(self) -> int:
+        return len(self.problem.labels if self.queries is None else self.queries)
+
+    @property
+    def tie_rule(self) -> TieRule:
+        return TieRule(self.request.problem.tie_policy, self.request.problem.tie_tolerance)
+
+    @property
+    def named_tie_policy(self) -> TiePolicy | None:
+        """None where the students were told no rule."""
+        return self.tie_rule.policy if "tie_policy" in self.request.problem.model_fields_set else None
+
+    @property
+    def fit_seconds(self) -> float:
+        """The most that any one fit may take."""
+        problem = self.request.problem
+        return problem.time_limit if "time_limit" in problem.model_fields_set else self.request.time_limit

@@ -1,0 +1,97 @@
+"""Warnings to the author: where the question has several right answers, or tells too little apart."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from softmargin.grading.expressions import Number
+from softmargin.grading.items import DOUBT, Item
+from softmargin.grading.question import Question
+from softmargin.grading.scheme import Scheme
+from softmargin.grading.targets import Alphas, Multiples, Segment, Signs, Supports
+from softmargin.svm.fit import Notice
+from softmargin.svm.rational import decimal
+from softmargin.svm.report import required_correct
+
+_FREE_OF_B = ("alpha", "objective", "margin_width", "half_margin", "separable")
+# These change the whole solution, so one item that shows them is enough.
+_CONVENTIONS = ("loss_convention", "missing_half")
+
+
+def review(question: Question, scheme: Scheme) -> Iterator[Notice]:
+    if (key := scheme.key) is not None:
+        low, high = key.b_interval
+        if low < high and any(name not in _FREE_OF_B for name in scheme.items):
+            yield Notice("b_not_unique", f"Every b from {float(low):.6g} to {float(high):.6g} is optimal, and passes.")
+        if not key.knows_ties:
+            yield Notice(
+                "approximate_key",
+                "The problem is too large to solve exactly. The key's proven error is at most "
+                f"{float(DOUBT):.0%} of the tolerance, and is allowed in the students' favour.",
+            )
+    for name, item in scheme.items.items():
+        yield from _review_item(question, name, item)
+    yield from _hidden_mistakes(question, scheme)
+    if "models" in question.request.rubric:
+        yield from _review_test(question)
+    ids = Counter(submission.id for submission in question.request.submissions)
+    if repeated := sum(count > 1 for count in ids.values()):
+        yield Notice(
+            "duplicate_id", f"{repeated} of the ids occur more than once. Each submission is graded by itself."
+        )
+
+
+def _review_item(question: Question, name: str, item: Item) -> Iterator[Notice]:
+    zero = question.tolerance.span(Number(decimal(0)))
+    match item.right:
+        case Alphas(multipliers) if not multipliers.is_unique:
+            yield Notice("alpha_not_unique", "Several α are optimal, and each of them passes.")
+        case Supports(listed, multipliers):
+            known = {*listed, multipliers.support} if multipliers else set(listed)
+            if len(known) > 1 or (multipliers and not multipliers.is_unique):
+                narrow = "" if question.request.support_definition else " `support_definition` can narrow them."
+                yield Notice("support_not_unique", f"Several sets of support vectors can pass.{narrow}")
+        case Signs(policy=None) as signs if any(ties := signs.ties()):
+            yield Notice(
+                "tied_prediction",
+                f"Point {ties.index(True)} has a tied score, so any prediction passes there. "
+                "Name a `tie_policy` in the problem to ask for one.",
+            )
+        case Segment(entries) as segment if segment.accepts([zero] * len(entries)):
+            yield Notice(
+                "zero_passes", f"An answer of zeros passes `{name}`. Tighten the tolerance or change the data."
+            )
+        case Multiples(plane) as multiples if not multiples.accepts(plane.example(question.tolerance)):
+            yield Notice(
+                "coarse_tolerance",
+                "At this tolerance the optimal w cannot be told from zero, so only its larger multiples pass "
+                "`boundary`. Ask for more decimals.",
+            )
+
+
+def _hidden_mistakes(question: Question, scheme: Scheme) -> Iterator[Notice]:
+    hiding: dict[str, dict[str, None]] = {}
+    shown = set()
+    for name, item in scheme.items.items():
+        for code, target in item.mistakes:
+            if item.right.accepts(target.example(question.tolerance)):
+                hiding.setdefault(code, {})[f"`{name}`"] = None
+            else:
+                shown.add(code)
+    for code, names in hiding.items():
+        if not (code in _CONVENTIONS and code in shown):
+            yield Notice(
+                "mistake_undetectable",
+                f"The mistake `{code}` gives an answer that passes {', '.join(names)}. "
+                "Change the data or the tolerance if the question should catch it.",
+            )
+
+
+def _review_test(question: Question) -> Iterator[Notice]:
+    assert question.test is not None
+    assert question.request.required_accuracy is not None
+    labels = question.test[1]
+    majority = max(np.count_nonzero(labels > 0), np.count_nonzero(labels < 0))
+    if majority >= required_correct(question.request.required_accuracy, len(labels)):
+        yield Notice("weak_test", "Predicting one class for every row of `test` reaches `required_accuracy`.")
