@@ -11,8 +11,9 @@ ENV PATH=/opt/softmargin/bin:$PATH \
     SOFTMARGIN_HOST=0.0.0.0 \
     SOFTMARGIN_PORT=8000 \
     SOFTMARGIN_DATA_DIR=/opt/app/models \
-    NUMBA_CACHE_DIR=/opt/app/cache/numba \
-    MPLCONFIGDIR=/opt/app/cache/matplotlib
+    NUMBA_CACHE_DIR=/opt/app/cache \
+    XDG_CACHE_HOME=/tmp/cache \
+    MPLCONFIGDIR=/tmp/cache/matplotlib
 WORKDIR /opt/app
 RUN install -d -o 10001 -g 10001 models cache
 USER 10001:10001

@@ -1,7 +1,7 @@
 """Every failure that Softmargin reports. The service raises these, and the client raises them again."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 
 class Fault(NamedTuple):
@@ -14,7 +14,7 @@ class Fault(NamedTuple):
 class SoftmarginError(Exception):
     """`detail` says how to mend the call. `extensions` are further members of the problem document."""
 
-    code: ClassVar[str] = "internal"
+    code: str = "internal"
 
     def __init__(self, detail: str, errors: Sequence[Fault] = (), **extensions: Any) -> None:
         super().__init__(detail)
@@ -91,6 +91,18 @@ class Busy(SoftmarginError):
 
 class StorageUnavailable(SoftmarginError):
     code = "storage_unavailable"
+
+
+class ConnectionFailed(SoftmarginError):
+    """Raised by the client: the service gave no answer."""
+
+    code = "connection_failed"
+
+
+class JobCancelled(SoftmarginError):
+    """Raised by the client: the job that it waited for was cancelled."""
+
+    code = "job_cancelled"
 
 
 class ConfigurationError(SoftmarginError):

@@ -3,10 +3,9 @@
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
-from softmargin.errors import InvalidRequest
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
-from softmargin.operations.rows import load_rows, row_weights
+from softmargin.operations.rows import check_name_count, load_rows, row_weights
 from softmargin.operations.samples import TrainingRows
 from softmargin.operations.served import Served
 from softmargin.schemas import fit as schemas
@@ -27,9 +26,7 @@ def load_problem(context: Context, request: TrainingRequest, pointer: str = "") 
     assert labels is not None
     if request.feature_names is not None:
         names = request.feature_names
-    if names is not None and len(names) != points.shape[1]:
-        detail = f"There are {len(names)} names for {points.shape[1]} features. Send one for each feature."
-        raise InvalidRequest.at(f"{pointer}/feature_names", detail)
+        check_name_count(names, points, f"{pointer}/feature_names")
     weights = request.class_weights or ClassWeightsRequest()
     problem = Problem(
         points,
@@ -124,8 +121,8 @@ def _solution(fit: Fit) -> schemas.Solution:
         b=model.b,
         b_interval=fit.b_interval,
         w_norm=model.w_norm,
-        margin_width=2 / model.w_norm if model.w_norm else None,
-        half_margin=1 / model.w_norm if model.w_norm else None,
+        margin_width=fit.margin_width,
+        half_margin=fit.half_margin,
         n_support=int((fit.alpha > 0).sum()),
         alpha_unique=fit.alpha_unique,
         scaled=None if fit.scaled is None else _scaled(fit.scaled),

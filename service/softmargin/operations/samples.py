@@ -4,19 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softmargin.errors import TooLarge
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
+from softmargin.operations.rows import page_of_points
 from softmargin.operations.served import Served
 from softmargin.schemas.registry import Version
 from softmargin.schemas.scoring import Samples, Summary
 from softmargin.store.registry import Resolved
-from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays, points_to_arrays, to_dense
+from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays, points_to_arrays
 from softmargin.svm.fit import Fit
 from softmargin.svm.model import Scores
 from softmargin.svm.problem import Problem
-
-_MOST_NUMBERS = 25_000_000  # In one page's points. Wide sparse rows are written out in full.
 
 
 @dataclass(frozen=True)
@@ -73,11 +71,8 @@ def read_version(context: Context, resolved: Resolved) -> Version:
 
 def read_samples(context: Context, resolved: Resolved, offset: int, limit: int) -> Samples:
     rows = TrainingRows.load(context, resolved)
-    points = rows.points[offset : offset + limit]
-    n_rows, n_features = points.shape
-    if n_rows > (most := max(1, _MOST_NUMBERS // n_features)):
-        raise TooLarge(f"{n_rows:,} rows of {n_features:,} features are too many for one page. Ask for limit={most}.")
+    points = page_of_points(rows.points[offset : offset + limit])
     samples = rows.samples(context.models.get(resolved), read_version(context, resolved).summary, offset, limit)
-    samples.points = to_dense(points).tolist()
+    samples.points = points
     samples.labels = rows.labels[offset : offset + limit].astype(int).tolist()
     return samples

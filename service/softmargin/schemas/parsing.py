@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from softmargin.errors import Fault, InvalidRequest
-from softmargin.schemas.base import MAX_FAULTS, Location, Rules
+from softmargin.schemas.base import MAX_FAULTS, Location, Rules, check_count
 from softmargin.svm.budget import Budget
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -17,6 +17,9 @@ Schema = TypeVar("Schema", bound=BaseModel)
 # Python objects for one value, and for one array or object, with their validated copies.
 _BYTES_PER_VALUE = 80
 _BYTES_PER_CONTAINER = 300
+
+# A body with this many more arrays than the row limit is refused unread.
+_ARRAYS_BESIDE_ROWS = 1_000_000
 
 # Parsing and answering a body within these takes a few milliseconds.
 _SMALL_BYTES = 1 << 20
@@ -45,8 +48,12 @@ class Body(Generic[Schema]):
     rules: Rules
 
     @cached_property
+    def _n_arrays(self) -> int:
+        return self.content.count(b"[")
+
+    @cached_property
     def _memory(self) -> int:
-        containers = self.content.count(b"[") + self.content.count(b"{")
+        containers = self._n_arrays + self.content.count(b"{")
         return self.content.count(b",") * _BYTES_PER_VALUE + containers * _BYTES_PER_CONTAINER
 
     @property
@@ -54,6 +61,8 @@ class Body(Generic[Schema]):
         return len(self.content) <= _SMALL_BYTES and self._memory <= _SMALL_MEMORY
 
     def parse(self) -> Schema:
+        if self._n_arrays > self.rules.settings.max_rows + _ARRAYS_BESIDE_ROWS:
+            check_count(self._n_arrays, "rows and other arrays", self.rules.settings, "max_rows")
         if self._memory > self.rules.settings.max_memory:
             Budget(memory=self.rules.settings.max_memory).reserve(self._memory, "Reading this body")
         try:

@@ -57,6 +57,18 @@ def _permitted(dataset: str, info: ValidationInfo) -> str:
     return dataset
 
 
+def _distinct(names: list[str]) -> list[str]:
+    first: dict[str, int] = {}
+    refuse(
+        ((index,), f"Feature {first[name]} has the same name. Columns are matched by name, so make each one unique")
+        for index, name in enumerate(names)
+        if first.setdefault(name, index) != index
+    )
+    return names
+
+
+ShortText = Annotated[str, Field(max_length=256)]
+FeatureNames = Annotated[list[ShortText], Field(fail_fast=True), AfterValidator(_distinct)]
 Vector = Annotated[list[float], Field(fail_fast=True, min_length=1)]
 PointRows = Annotated[
     list[Vector], Field(fail_fast=True, min_length=1), BeforeValidator(_within_limits), AfterValidator(_rectangular)
@@ -75,6 +87,8 @@ class Rows(RequestSchema):
     """Rows of finite numbers, all of one length. Required unless `dataset` is given."""
     dataset: DatasetId | None = None
     """The id of an uploaded data set, in place of posted rows."""
+    feature_names: FeatureNames | None = None
+    """The names of the columns of `points`. Where the model has names too, columns are matched by name."""
 
     @model_validator(mode="after")
     def _check_rows(self) -> Self:

@@ -3,28 +3,15 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
-from softmargin.schemas.base import Location, NonNegative, Positive, RequestSchema, TimeLimit, refuse
+from softmargin.schemas.base import Location, NonNegative, Positive, RequestSchema, TimeLimit
 from softmargin.schemas.kernels import KernelRequest, LinearKernel
-from softmargin.schemas.rows import LabelledRows, SampleWeights
+from softmargin.schemas.rows import FeatureNames, LabelledRows, SampleWeights, ShortText
 from softmargin.schemas.search import SearchRequest
 from softmargin.svm.problem import Loss, Scaling
 from softmargin.svm.ties import TiePolicy
 
-
-def _distinct(names: list[str]) -> list[str]:
-    first: dict[str, int] = {}
-    refuse(
-        ((index,), f"Feature {first[name]} has the same name. Columns are matched by name, so make each one unique")
-        for index, name in enumerate(names)
-        if first.setdefault(name, index) != index
-    )
-    return names
-
-
-ShortText = Annotated[str, Field(max_length=256)]
-FeatureNames = Annotated[list[ShortText], Field(fail_fast=True), AfterValidator(_distinct)]
 Tags = (
     Annotated[list[ShortText], Field(fail_fast=True, max_length=100)]
     | Annotated[dict[ShortText, ShortText], Field(fail_fast=True, max_length=100)]
@@ -64,6 +51,7 @@ class TrainingRequest(LabelledRows):
     search: SearchRequest | None = None
     """Choose the kernel and C by cross-validation. `{}` picks a grid."""
     feature_names: FeatureNames | None = None
+    """Kept with the version, so that later rows can be matched to it by name."""
     description: Annotated[str, Field(max_length=10_000)] | None = None
     tags: Tags | None = None
     """A list of texts, or an object of texts. It comes back as it was sent."""

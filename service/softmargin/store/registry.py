@@ -170,6 +170,11 @@ class Registry:
             raise _no_model(name)
         return found[0]
 
+    def version_numbers(self, name: str) -> list[int]:
+        query = select(versions.c.version).where(versions.c.model == name).order_by(versions.c.version)
+        with self._database.read() as connection:
+            return list(connection.scalars(query))
+
     def list_models(self, limit: int, cursor: str | None) -> Page[ModelInfo]:
         with self._database.read() as connection:
             found = _model_infos(connection, versions.c.model > (cursor or ""), limit + 1)
