@@ -43,10 +43,14 @@ def test_the_exponential_is_right_to_rounding_over_its_range():
     assert (np.abs(values / np.exp(-exponents) - 1) <= 1e-15 * (1 + exponents)).all()
 
 
-def test_near_rows_far_from_the_centre_keep_their_distance():
-    points = np.array([[-1e6], [1e6], [1e6 + 1]])
-    sums = Queries(points[2:], points[:2], Kernel("rbf", 1.0)).sums(np.ones(2), Budget())
-    assert sums == pytest.approx([np.exp(-1)], rel=1e-8)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_near_rows_far_from_the_centre_keep_their_distance(layout):
+    random, (n_features, density), kernel = np.random.default_rng(0), LAYOUTS[layout], Kernel("rbf", 0.01)
+    points = random.normal(size=(300, n_features)) * (random.random((300, n_features)) < density)
+    points[:, 3] = 1e9 * random.integers(-1, 2, 300)
+    points[5], beta = 0, random.normal(size=300)
+    sums = Queries(csr_array(points), csr_array(points), kernel).sums(beta, Budget())
+    np.testing.assert_allclose(sums, gram(kernel, points, points) @ beta, rtol=0, atol=1e-13)
 
 
 def test_a_shift_acts_as_if_subtracted_from_the_points():

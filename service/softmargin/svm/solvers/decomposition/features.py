@@ -8,11 +8,11 @@ from scipy.sparse import csr_array
 
 from softmargin.svm.arrays import Floats, Points, is_sparse, squared_norms, to_dense
 from softmargin.svm.kernels import Kernel
-from softmargin.svm.solvers.decomposition.kernel_loops import RBF, RBF_BY_DIFFERENCES
+from softmargin.svm.solvers.decomposition.kernel_loops import LARGEST_EXPANDED_NORM, RBF, RBF_BY_DIFFERENCES
 
 _WIDEST_DENSE_PANEL = 96  # Past this many features BLAS is faster.
 _WIDEST_SPARSE_PANEL = 512  # With at least one entry in 32, so that panels stay a small multiple of the data.
-_LARGEST_EXPANDED_NORM = 300.0  # ‖z‖² − 2z·z′ + ‖z′‖² loses about this factor in accuracy.
+_LARGEST_WIDE_NORM = 1e5  # Differences cost far more on wide rows, so they wait until the certificate needs them.
 
 
 class Features(NamedTuple):
@@ -36,8 +36,10 @@ class Features(NamedTuple):
             narrow = n_features <= _WIDEST_DENSE_PANEL
 
         if kernel.type == "rbf":
-            if norms.max() > _LARGEST_EXPANDED_NORM and n_features <= _WIDEST_DENSE_PANEL and narrow:
+            if norms.max() > LARGEST_EXPANDED_NORM and n_features <= _WIDEST_DENSE_PANEL and narrow:
                 return cls(to_dense(rows), -norms, RBF_BY_DIFFERENCES, np.ones(n_rows), narrow)
+            if norms.max() > _LARGEST_WIDE_NORM:
+                return cls(rows, -norms, RBF_BY_DIFFERENCES, np.ones(n_rows), narrow=False)
             return cls(rows, -norms, RBF, np.ones(n_rows), narrow)
         degree, coef0 = (1, 0.0) if kernel.type == "linear" else (kernel.degree, kernel.coef0)
         offsets = np.full(n_rows, coef0 / 2)
@@ -49,7 +51,8 @@ class Features(NamedTuple):
         """Whether float32 would hold the kernel values and tell them apart. The solver still checks what it gets."""
         if self.degree > 0:
             return bool(1e-6 < self.diagonal.max() < min(1e6, 1e4 * np.median(self.diagonal)))
-        return bool(1e-3 < -self.offsets.min() < (_LARGEST_EXPANDED_NORM if self.degree == RBF else 1e8))
+        subtracts_always = self.degree == RBF_BY_DIFFERENCES and self.narrow
+        return bool(1e-3 < -self.offsets.min() < (1e8 if subtracts_always else LARGEST_EXPANDED_NORM))
 
 
 def _compact(points: Points) -> Points:

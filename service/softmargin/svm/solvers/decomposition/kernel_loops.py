@@ -12,7 +12,10 @@ from softmargin.svm.solvers.decomposition.compiling import compiled, inlined, un
 from softmargin.svm.solvers.decomposition.lanes import exp2, filled, lane_count, load, store
 
 RBF = 0
-RBF_BY_DIFFERENCES = -1  # Slower, but nothing cancels when ‖z‖ is large. For dense panels only.
+RBF_BY_DIFFERENCES = -1  # Slower, but nothing cancels when ‖z‖ is large. Panels must be dense for it.
+LARGEST_EXPANDED_NORM = 300.0  # ‖z‖² − 2z·z′ + ‖z′‖² loses about this factor in accuracy.
+_NEGLIGIBLE_EXPONENT = -80.0
+_DOUBT = 1e-10  # Far more than the rounding of an exponent, as a share of ‖z‖² + ‖z′‖².
 _SOURCES = "real[::1], int32[::1], int64[::1], real[::1], int64, int64[::1]"
 _RUN = 128  # Terms that are summed on their own, which keeps the rounding of a long sum small.
 
@@ -106,8 +109,43 @@ def sparse_products(
 
 @compiled("void(real[:, ::1], real[::1], real[::1], int64)")
 def products_to_kernel(block: Any, offsets: Any, target_offsets: Any, degree: int) -> None:
+    """By differences, the block must hold the exponents already."""
     n_rows, n_columns = block.shape
     for s in range(n_rows):
         for t in range(0, n_columns, lane_count(block)):
             at = s * n_columns + t
-            store(block, at, _from_products(load(block, at), offsets[s], load(target_offsets, t), degree))
+            if degree == RBF_BY_DIFFERENCES:
+                store(block, at, exp2(load(block, at)))
+            else:
+                store(block, at, _from_products(load(block, at), offsets[s], load(target_offsets, t), degree))
+
+
+@inlined
+def _squared_distance(values: Any, columns: Any, starts: Any, row: int, other: int) -> float:
+    i, j, end, other_end, total = starts[row], starts[other], starts[row + 1], starts[other + 1], 0.0
+    if not len(columns):
+        for k in range(end - i):
+            total += (values[unsigned(i + k)] - values[unsigned(j + k)]) ** 2
+        return total
+    while i < end or j < other_end:
+        in_row = j == other_end or (i < end and columns[i] <= columns[j])
+        in_other = i == end or (j < other_end and columns[j] <= columns[i])
+        total += ((values[i] if in_row else 0.0) - (values[j] if in_other else 0.0)) ** 2
+        i, j = i + in_row, j + in_other
+    return total
+
+
+@compiled(
+    "void(float64[::1], int32[::1], int64[::1], float64[::1], int64[::1], int64[::1], float64[:, ::1])",
+    reorder_sums=True,
+)
+def products_to_exponents(
+    values: Any, columns: Any, starts: Any, offsets: Any, sources: Any, targets: Any, block: Any
+) -> None:
+    """From z·z′ to −‖z − z′‖², which is taken again by subtraction where it cancels and may count."""
+    for s, row in enumerate(sources):
+        for t, other in enumerate(targets):
+            offset = offsets[row] + offsets[other]
+            block[s, t] = 2 * block[s, t] + offset
+            if -offset > LARGEST_EXPANDED_NORM and block[s, t] - _DOUBT * offset > _NEGLIGIBLE_EXPONENT:
+                block[s, t] = -_squared_distance(values, columns, starts, row, other)

@@ -176,6 +176,8 @@ class WideMatrix(KernelMatrix):
             else:
                 tile[:, len(targets) :] = 0
                 np.matmul(self.rows[sources], rows.T, out=tile[:, : len(targets)])
+            if self.degree == loops.RBF_BY_DIFFERENCES:
+                loops.products_to_exponents(*self.csr, self.offsets, sources, targets, tile)
             loops.products_to_kernel(tile, self.offsets[sources], offsets, self.degree)
             return tile
 
