@@ -13,8 +13,9 @@ import numpy as np
 from scipy.sparse import random_array
 
 from benchmarks.linear import BUDGET, seconds_to_train
-from benchmarks.peers import PEERS, time_peer
+from benchmarks.peers import PEERS, new_estimator, seconds_of, time_peer
 from benchmarks.public_data import RBF_PROBLEMS, argument_parser
+from benchmarks.report import check_targets, print_headings, print_row
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import Fit
 from softmargin.svm.kernels import Kernel
@@ -22,25 +23,29 @@ from softmargin.svm.problem import Problem
 from softmargin.svm.training import train, warm_up
 
 MIB = 1 << 20
-LARGE_SETS, LEAST_RATIO_ON_LARGE, LEAST_RATIO = ("magic04", "a9a"), 1.0, 0.7
+LARGE_SETS = ("magic04", "a9a")
 
 
 def compare_with_peers(folder: Path, peers: list[str]) -> bool:
-    headings = ["set", "scaling", "status", "gap", "ours, s", *(f"{peer}, s (gap)" for peer in peers), "ratio"]
-    print("|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|")
-    right = fast = True
+    print_headings("set", "scaling", "status", "ours, s (gap)", *(f"{peer}, s (gap)" for peer in peers), "ratio")
+    right, large, small = True, [], []
     for public in RBF_PROBLEMS:
         problem = public.load(folder)
         fit = train(problem, BUDGET)
         right &= public.is_solved_by(fit, folder)
-        seconds, results = seconds_to_train(problem), [time_peer(peer, problem) for peer in peers]
-        ratio = min(result.seconds for result in results) / seconds
-        fast &= ratio >= (LEAST_RATIO_ON_LARGE if public.name in LARGE_SETS else LEAST_RATIO)
-        cells = [public.name, public.scaling, fit.certificate.status, f"{fit.certificate.relative_gap:.0e}"]
-        cells += [f"{seconds:.3f}", *(f"{result.seconds:.3f} ({result.relative_gap:.0e})" for result in results)]
-        print("|", " | ".join(cells), f"| {ratio:.1f}× |", flush=True)
-    print(f"\nKnown objectives and test counts reached: {'yes' if right else 'NO'}")
-    return right and fast
+        ours = seconds_to_train(problem), fit.certificate.relative_gap
+        theirs = [time_peer(peer, problem) for peer in peers]
+        ratio = min(seconds for seconds, _ in theirs) / ours[0]
+        (large if public.name in LARGE_SETS else small).append(ratio)
+        times = (f"{seconds:.3f} ({gap:.0e})" for seconds, gap in (ours, *theirs))
+        print_row([public.name, public.scaling, fit.certificate.status, *times, f"{ratio:.1f}×"])
+    return check_targets(
+        {
+            "every fit is optimal, with the known objective and test count": right,
+            "magic04 and a9a are at least level with the faster peer": min(large) >= 1,
+            "the smaller sets reach 0.7× the faster peer": min(small) >= 0.7,
+        }
+    )
 
 
 def train_and_trace(problem: Problem, budget: Budget) -> tuple[Fit, int]:
@@ -57,47 +62,47 @@ def bound_memory_at_100_000_rows() -> bool:
     points = random.normal(size=(100_000, 10))
     rule = points[:, 0] * points[:, 1] + np.sin(2 * points[:, 2]) + 0.3 * random.normal(size=len(points))
     problem, met = Problem(points, np.where(rule > 0, 1.0, -1.0), kernel=Kernel("rbf")), True
-    for limit in (BUDGET.kernel_memory, 128 * MIB):
+    print_headings("kernel memory, MiB", "peak of all arrays, MiB", "status", "support vectors", "seconds")
+    for limit in (BUDGET.kernel_memory, 64 * MIB):
         fit, peak = train_and_trace(problem, replace(BUDGET, kernel_memory=limit))
-        print(
-            f"100,000 × 10, RBF, kernel memory {limit // MIB:,} MiB: {fit.certificate.status} in "
-            f"{fit.certificate.seconds:.1f} s, {np.count_nonzero(fit.alpha):,} support vectors, "
-            f"peak of all arrays {peak / MIB:.0f} MiB",
-            flush=True,
-        )
-        met &= fit.certificate.status == "optimal" and peak < limit
-    return met
+        status, seconds, support = fit.certificate.status, fit.certificate.seconds, np.count_nonzero(fit.alpha)
+        print_row([f"{limit // MIB:,}", peak // MIB, status, f"{support:,}", f"{seconds:.1f}"])
+        met &= status == "optimal" and peak < limit
+    return check_targets({"100,000 rows train to optimal within the kernel memory": met})
+
+
+def seconds_of_svc(problem: Problem, patience: float) -> float | None:
+    """None if it had to be stopped."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        estimator = pool.apply(new_estimator, ("SVC", problem))  # Its imports are done before the wait starts.
+        try:
+            return pool.apply_async(seconds_of, (estimator.fit, problem.points, problem.labels)).get(patience)
+        except multiprocessing.TimeoutError:
+            return None
 
 
 def train_wide_sparse(patience: float) -> bool:
     random = np.random.default_rng(0)
     points = random_array((20_000, 50_000), density=0.001, format="csr", rng=random)
     labels = np.where(points @ random.normal(size=points.shape[1]) + random.normal(size=points.shape[0]) > 0, 1.0, -1.0)
-    met = True
+    sparse = fast = True
+    print_headings("kernel", "status", "peak of all arrays, MiB", "ours, s", "SVC, s")
     for kernel in (Kernel(), Kernel("rbf", 0.06)):
         problem = Problem(points, labels, kernel=kernel)
         (fit, peak), seconds = train_and_trace(problem, BUDGET), seconds_to_train(problem, repeats=1)
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            pool.apply(time_peer, ("SVC", Problem(np.eye(2), np.array([-1.0, 1.0]))))  # Its imports are not timed.
-            try:
-                peer_seconds = pool.apply_async(time_peer, ("SVC", problem, 1)).get(patience).seconds
-                peer = f"{peer_seconds:.1f} s"
-            except multiprocessing.TimeoutError:
-                peer_seconds, peer = patience, f"stopped unfinished after {patience:.0f} s"
-        print(
-            f"20,000 × 50,000 at 0.1%, {kernel.type}: {fit.certificate.status} in {seconds:.2f} s, "
-            f"peak of all arrays {peak / MIB:.0f} MiB. SVC: {peer}",
-            flush=True,
-        )
-        met &= fit.certificate.status == "optimal" and seconds <= peer_seconds
-    return met
+        theirs = seconds_of_svc(problem, patience)
+        peer = f"stopped after {patience:.0f}" if theirs is None else f"{theirs:.1f}"
+        print_row([kernel.type, fit.certificate.status, peak // MIB, f"{seconds:.2f}", peer])
+        sparse &= peak < np.prod(points.shape)  # One byte an entry, where a dense copy takes eight.
+        fast &= fit.certificate.status == "optimal" and seconds <= (theirs or patience)
+    return check_targets({"wide sparse data is never made dense": sparse, "it is optimal, no slower than SVC": fast})
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--only", choices=["peers", "memory", "sparse"], help="run one part")
-    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="SVC takes minutes")
-    parser.add_argument("--patience", type=float, default=30, help="the seconds that SVC gets on wide sparse data")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="SVC takes over a minute")
+    parser.add_argument("--patience", type=float, default=20, help="the seconds that SVC gets on wide sparse data")
     options = parser.parse_args()
     warm_up()
     parts = {

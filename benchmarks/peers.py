@@ -16,7 +16,6 @@ from softmargin.svm.problem import Problem, Scaling
 
 PEERS = ("SVC", "intelex")
 CACHE_MEGABYTES = 1000
-WIDEST_DENSE = 1000  # Wider sparse data is given to the peers in its sparse form only.
 TRIAL_ROWS = 4000  # The input form is chosen on this many rows.
 PATIENCE_SECONDS = 5.0  # A fit is repeated until this much time has gone on it.
 
@@ -24,7 +23,12 @@ PATIENCE_SECONDS = 5.0  # A fit is repeated until this much time has gone on it.
 class PeerResult(NamedTuple):
     seconds: float
     relative_gap: float
-    form: str  # "dense" or "sparse"
+
+
+def seconds_of(function: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
 
 
 def median_seconds(timed_run: Callable[[], float], repeats: int = 3) -> float:
@@ -45,27 +49,22 @@ def svc_parameters(kernel: Kernel) -> dict[str, Any]:
 
 def time_peer(peer: str, problem: Problem, repeats: int = 3) -> PeerResult:
     """Fit at the peer's default tolerance. Scaling and conversion to its faster input form are not timed."""
-    estimator = _estimator(peer, problem)
+    estimator = new_estimator(peer, problem)
     points = problem.points
     if problem.scaling != "none":
         points = scaler(problem.scaling).fit_transform(to_dense(points))
 
-    def fit(rows: Points, labels: Any = problem.labels) -> float:
-        start = time.perf_counter()
-        estimator.fit(rows, labels)
-        return time.perf_counter() - start
+    def seconds_on_trial_rows(form: Points) -> float:
+        trial = np.random.default_rng(0).permutation(len(problem.labels))[:TRIAL_ROWS]
+        return min(seconds_of(estimator.fit, form[trial], problem.labels[trial]) for _ in range(2))
 
-    trial = np.random.default_rng(0).permutation(len(problem.labels))[:TRIAL_ROWS]
-    if issparse(points) and points.shape[1] <= WIDEST_DENSE:
-        forms = [to_dense(points), points] if points.nnz < 0.5 * np.prod(points.shape) else [to_dense(points)]
-        if len(forms) > 1:
-            forms.sort(key=lambda form: min(fit(form[trial], problem.labels[trial]) for _ in range(2)))
-        points = forms[0]
-    seconds = median_seconds(lambda: fit(points), repeats)
-    return PeerResult(seconds, _relative_gap(estimator, points, problem), "sparse" if issparse(points) else "dense")
+    mostly_zero = issparse(points) and points.size < 0.5 * np.prod(points.shape)
+    points = min(to_dense(points), points, key=seconds_on_trial_rows) if mostly_zero else to_dense(points)
+    seconds = median_seconds(lambda: seconds_of(estimator.fit, points, problem.labels), repeats)
+    return PeerResult(seconds, _relative_gap(estimator, points, problem))
 
 
-def _estimator(peer: str, problem: Problem) -> Any:
+def new_estimator(peer: str, problem: Problem) -> Any:
     if peer == "intelex":
         from sklearnex.svm import SVC
     else:

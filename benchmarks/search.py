@@ -4,8 +4,6 @@ Both times include training the winner. The exit code is 1 if a target is missed
 """
 
 import sys
-import time
-from typing import Any
 
 import numpy as np
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -13,24 +11,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from benchmarks.linear import BUDGET
-from benchmarks.peers import CACHE_MEGABYTES, median_seconds, scaler, svc_parameters
+from benchmarks.peers import CACHE_MEGABYTES, median_seconds, scaler, seconds_of, svc_parameters
 from benchmarks.public_data import argument_parser, load
+from benchmarks.report import check_targets, print_headings, print_row
 from softmargin.svm.arrays import to_dense
 from softmargin.svm.problem import Problem
 from softmargin.svm.search import search
 from softmargin.svm.search_plan import Candidate, SearchPlan
 from softmargin.svm.training import warm_up
-
-LEAST_ACCURACY, LEAST_RATIO = 0.965, 1.0
-
-
-def seconds_of(function: Any, *arguments: Any) -> float:
-    def timed_run() -> float:
-        start = time.perf_counter()
-        function(*arguments)
-        return time.perf_counter() - start
-
-    return median_seconds(timed_run)
 
 
 def grid_search(candidates: list[Candidate], plan: SearchPlan) -> GridSearchCV:
@@ -40,6 +28,12 @@ def grid_search(candidates: list[Candidate], plan: SearchPlan) -> GridSearchCV:
     return GridSearchCV(make_pipeline(scaler("minmax"), SVC(cache_size=CACHE_MEGABYTES)), grid, cv=folds, n_jobs=2)
 
 
+def described(candidate: Candidate) -> str:
+    kernel = candidate.kernel
+    shape = {"linear": "linear", "rbf": f"RBF, γ = {kernel.gamma}", "poly": f"degree {kernel.degree}"}[kernel.type]
+    return f"{shape}, C = {candidate.C:g}"
+
+
 def main() -> None:
     folder = argument_parser(__doc__).parse_args().data
     (points, labels), (test_points, test_labels) = load(folder, "svmguide1"), load(folder, "svmguide1", test=True)
@@ -47,20 +41,27 @@ def main() -> None:
     warm_up()
 
     fit, result = search(problem, plan, BUDGET)
-    seconds = seconds_of(search, problem, plan, BUDGET)
+    seconds = median_seconds(lambda: seconds_of(search, problem, plan, BUDGET))
     accuracy = np.mean((fit.model.score(test_points).values >= 0) == (test_labels > 0))
     peer = grid_search(result.candidates, plan).fit(to_dense(points), labels)  # This run starts its processes.
-    peer_seconds = seconds_of(peer.fit, to_dense(points), labels)
-    difference = np.abs([candidate.mean for candidate in result.candidates] - peer.cv_results_["mean_test_score"]).max()
+    peer_seconds = median_seconds(lambda: seconds_of(peer.fit, to_dense(points), labels))
+    peer_accuracy = peer.score(to_dense(test_points), test_labels)
 
-    winner = result.candidates[result.best]
-    print(f"{len(result.candidates)} candidates × {plan.folds} folds. Winner: {winner.kernel}, C = {winner.C:g}")
-    print(
-        f"Ours: {seconds:.2f} s, {fit.certificate.status}, test accuracy {accuracy:.2%} (target {LEAST_ACCURACY:.1%})"
-    )
-    print(f"GridSearchCV: {peer_seconds:.2f} s, test accuracy {peer.score(to_dense(test_points), test_labels):.2%}")
-    print(f"Ratio {peer_seconds / seconds:.1f}×. The candidates' mean accuracies differ by at most {difference:.4f}")
-    sys.exit(not (accuracy >= LEAST_ACCURACY and peer_seconds / seconds >= LEAST_RATIO))
+    print_headings("search", "seconds", "ratio", "winner", "test accuracy")
+    for name, time, best, right in (
+        ("ours", seconds, result.best, accuracy),
+        ("GridSearchCV", peer_seconds, peer.best_index_, peer_accuracy),
+    ):
+        print_row(
+            [name, f"{time:.2f}", f"{peer_seconds / time:.1f}×", described(result.candidates[best]), f"{right:.2%}"]
+        )
+    difference = np.abs([candidate.mean for candidate in result.candidates] - peer.cv_results_["mean_test_score"]).max()
+    print(f"\nThe mean accuracies of the {len(result.candidates)} candidates differ by at most {difference:.4f}.")
+    targets = {
+        "the winner is optimal and reaches 96.5%": fit.certificate.status == "optimal" and accuracy >= 0.965,
+        "the search is at least as fast as GridSearchCV": seconds <= peer_seconds,
+    }
+    sys.exit(not check_targets(targets))
 
 
 if __name__ == "__main__":
