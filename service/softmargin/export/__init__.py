@@ -1,0 +1,1 @@
+"""A model in forms that need no Softmargin to score."""

@@ -1,0 +1,102 @@
+"""A model as fitted scikit-learn objects. Their attributes are set to the stored numbers: nothing is trained again."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, LinearSVC
+
+from softmargin.svm.arrays import Points, is_sparse, to_dense
+from softmargin.svm.budget import Budget
+from softmargin.svm.model import KernelModel, LinearModel, Model
+from softmargin.svm.scaling import Scaler
+
+_DENSE_COPIES = 5  # Unscaled, scaled, sorted, in the file, and on the way to the serving process.
+
+
+def _fitted(estimator: Any, n_features: int, **attributes: object) -> Any:
+    vars(estimator).update(attributes, n_features_in_=n_features)
+    return estimator
+
+
+def _classifier(estimator: Any, model: Model, **attributes: object) -> Any:
+    return _fitted(
+        estimator, model.n_features, classes_=np.array([-1, 1]), intercept_=np.array([model.b]), **attributes
+    )
+
+
+def libsvm_rows(points: Points) -> Any:
+    """libsvm takes sparse rows only with sorted 32-bit indices."""
+    if isinstance(points, np.ndarray):
+        return np.ascontiguousarray(points)
+    parts = points.data, points.indices.astype(np.int32), points.indptr.astype(np.int32)
+    return csr_matrix(parts, shape=points.shape).sorted_indices()
+
+
+def _svc(model: KernelModel, vectors: Points, C: float) -> Any:
+    kernel, sparse = model.kernel, is_sparse(vectors)
+    order = np.argsort(model.coefficients > 0, kind="stable")  # Class by class.
+    coefficients = model.coefficients[None, order]
+    dual = csr_matrix((coefficients[0], np.arange(len(order)), [0, len(order)])) if sparse else coefficients
+    return _classifier(
+        SVC(C=C, kernel=kernel.type, gamma=kernel.gamma, degree=kernel.degree, coef0=kernel.coef0),
+        model,
+        support_vectors_=libsvm_rows(vectors[order]),
+        support_=np.arange(len(order), dtype=np.int32),
+        dual_coef_=dual,
+        class_weight_=np.ones(2),
+        fit_status_=0,
+        shape_fit_=vectors.shape,
+        # libsvm's own copies have the opposite sign.
+        _dual_coef_=-dual,
+        _intercept_=np.array([-model.b]),
+        _n_support=np.bincount(model.coefficients > 0, minlength=2).astype(np.int32),
+        _gamma=kernel.gamma,
+        _sparse=sparse,
+        _probA=np.empty(0),
+        _probB=np.empty(0),
+        _effective_probability=False,
+    )
+
+
+def _standard_scaler(scaler: Scaler, *, centres: bool) -> Any:
+    return _fitted(StandardScaler(with_mean=centres), len(scaler.scale), mean_=scaler.offset, scale_=scaler.scale)
+
+
+def _densifier(n_features: int) -> Any:
+    """Takes sparse and dense rows alike, which no function that pickles by name does."""
+    step = ColumnTransformer([("all", "passthrough", slice(0, n_features))], sparse_threshold=0)
+    return step.fit(np.zeros((1, n_features)))
+
+
+def _kernel_steps(model: KernelModel, C: float, takes_sparse: bool, budget: Budget) -> list[tuple[str, Any]]:
+    vectors, scaler = model.support_vectors, model.scaler
+    # A polynomial kernel depends on the origin, so that its scaler must fill in the zeros.
+    stays_sparse = is_sparse(vectors) and (scaler is None or model.kernel.type == "rbf")
+    steps = []
+    if not stays_sparse:
+        budget.reserve(_DENSE_COPIES * 8 * vectors.shape[0] * model.n_features, "The joblib file (unlike the JSON one)")
+        vectors = to_dense(vectors)
+        if takes_sparse:
+            steps.append(("dense", _densifier(model.n_features)))
+    if scaler is not None:
+        steps.append(("scaler", step := _standard_scaler(scaler, centres=not stays_sparse)))
+        vectors = step.transform(vectors)
+    return [*steps, ("svm", _svc(model, vectors, C))]
+
+
+def build_estimator(model: Model, C: float, takes_sparse: bool, budget: Budget) -> Any:
+    if isinstance(model, LinearModel):
+        return _classifier(LinearSVC(C=C, loss="hinge"), model, coef_=model.w[None].copy())
+    assert isinstance(model, KernelModel)
+    steps = _kernel_steps(model, C, takes_sparse, budget)
+    return Pipeline(steps) if len(steps) > 1 else steps[0][1]
+
+
+def name_features(estimator: Any, names: list[str]) -> None:
+    """Makes it check the columns of a data frame, as if it had been fitted on one."""
+    first = estimator[0] if isinstance(estimator, Pipeline) else estimator
+    first.feature_names_in_ = np.array(names, object)
