@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_json
+from threadpoolctl import threadpool_limits
 
 from softmargin.logs import configure_logging
 from softmargin.operations.served import ModelCache
@@ -50,6 +51,7 @@ def perform(context: Context, operation: Callable[..., Any], *arguments: object)
 
 def start_worker(settings: Settings) -> Context:
     configure_logging(settings.log_level)
+    threadpool_limits(1)  # A fit asks for its own threads. Other products are small, and would wait for busy cores.
     return Context(settings)
 
 

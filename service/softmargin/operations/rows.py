@@ -45,7 +45,7 @@ def load_rows(context: Context, request: Rows, columns: Columns | None = None, p
     assert request.points is not None
     points = matrix(request.points)
     if columns is not None and request.feature_names is not None:
-        points = _matched_by_name(points, request.feature_names, columns.names, f"{pointer}/feature_names")
+        points = matched_by_name(points, request.feature_names, columns.names, f"{pointer}/feature_names")
     if columns is not None and (width := points.shape[1]) != columns.width:
         detail = f"The rows have length {width} and the model takes {columns.width}. Send one number for each feature."
         raise InvalidRequest.at(f"{pointer}/points/0", detail)
@@ -59,7 +59,7 @@ def check_name_count(names: list[str], points: Points, pointer: str) -> None:
         raise InvalidRequest.at(pointer, detail)
 
 
-def _matched_by_name(points: Floats, names: list[str], wanted: list[str] | None, pointer: str) -> Floats:
+def matched_by_name(points: Floats, names: list[str], wanted: list[str] | None, pointer: str) -> Floats:
     check_name_count(names, points, pointer)
     if wanted is None or not are_comparable(wanted, names):
         return points

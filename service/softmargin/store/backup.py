@@ -1,5 +1,6 @@
 """Backups. Either database is copied, from one snapshot, to a SQLite file, which restores into either."""
 
+import os
 import shutil
 import tempfile
 from contextlib import closing, suppress
@@ -33,6 +34,8 @@ def _copy(source: Database, target: Database) -> int:
 def back_up(source: Database, path: Path) -> int:
     if path.exists():
         raise ConfigurationError(f"{path} exists already. Name a new file.")
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise ConfigurationError(f"{path} cannot be written. Name a file in a folder that exists and is writable.")
     with source.read() as connection:
         if stored_format(connection) != tables.FORMAT:
             raise ConfigurationError("The store is empty or from an earlier release. Back it up with that release.")

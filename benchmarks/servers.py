@@ -1,0 +1,61 @@
+"""Server processes for the benchmarks that go through HTTP."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+
+import httpx
+import psutil
+
+
+@dataclass(frozen=True)
+class Server:
+    http: httpx.Client
+    process: psutil.Process
+    seconds_to_ready: float
+
+    def pin_to(self, core: int) -> None:
+        """Confines the server, its threads and its workers to one core."""
+        for process in (self.process, *self.process.children(recursive=True)):
+            for thread in process.threads():
+                with suppress(ProcessLookupError):
+                    os.sched_setaffinity(thread.id, {core})
+
+
+@contextmanager
+def serving(arguments: list[str], variables: dict[str, str]) -> Iterator[Server]:
+    """Runs `python -m ARGUMENTS --port N`. Its log goes to a file, as it would in use."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", *arguments, "--port", str(port)]
+    with (
+        tempfile.TemporaryFile() as log,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as http,
+    ):
+        started = time.perf_counter()
+        with subprocess.Popen(command, env=os.environ | variables, stdout=log, stderr=log) as process:
+            try:
+                while not _is_ready(http):
+                    if process.poll() is not None:
+                        raise RuntimeError(os.pread(log.fileno(), 10_000, 0).decode())
+                    time.sleep(0.01)
+                yield Server(http, psutil.Process(process.pid), time.perf_counter() - started)
+            finally:
+                process.terminate()
+
+
+def _is_ready(http: httpx.Client) -> bool:
+    with suppress(httpx.TransportError):
+        return http.get("/health/ready").is_success
+    return False
+
+
+def softmargin(**settings: object) -> AbstractContextManager[Server]:
+    variables = {f"SOFTMARGIN_{name.upper()}": str(value) for name, value in settings.items()}
+    return serving(["softmargin", "serve"], variables)

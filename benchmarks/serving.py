@@ -1,0 +1,177 @@
+"""Serving: requests a second beside plain FastAPI over SVC, start-up, memory, and latency under other work.
+
+Needs wrk, Linux and two cores: one for the server and one for wrk. The exit code is 1 if a target is missed.
+"""
+
+import argparse
+import io
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import joblib
+import numpy as np
+from sklearn.svm import SVC
+
+from benchmarks.servers import Server, serving, softmargin
+
+N_FEATURES = 30
+KERNELS = ("linear", "rbf")
+LEAST_RATIOS = {("linear", 1): 3, ("rbf", 1): 2.5, ("linear", 1000): 10, ("rbf", 1000): 5}
+MOST_MIB, MOST_P99_MS, MOST_SOLVE_MS = 100, 50, 20
+JSON = {"Content-Type": "application/json"}
+
+
+def draw(n_rows: int, n_features: int = N_FEATURES, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(seed)
+    points = random.normal(size=(n_rows, n_features))
+    return points, np.where(points.sum(axis=1) / n_features**0.5 + 0.8 * random.normal(size=n_rows) > 0, 1, -1)
+
+
+def problem(points: np.ndarray, labels: np.ndarray, kernel: str = "linear") -> dict[str, object]:
+    return {"points": points.tolist(), "labels": labels.tolist(), "kernel": {"type": kernel}}
+
+
+def score_path(kernel: str) -> str:
+    return f"/v1/models/{kernel}/versions/latest/score"
+
+
+def requests_a_second(server: Server, kernel: str, n_rows: int, seconds: int, folder: Path) -> float:
+    script = folder / "post.lua"
+    body = json.dumps({"points": draw(n_rows, seed=1)[0].tolist()})
+    script.write_text(
+        f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{body}]==]'
+    )
+    url = f"{server.http.base_url}{score_path(kernel)}"
+    connections = 16 if n_rows == 1 else 2
+    command = ["taskset", "-c", str(cores()[1]), "wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script, url]
+    report = subprocess.check_output(command, text=True)
+    if "Non-2xx" in report or "Socket errors" in report:
+        raise RuntimeError(report)
+    time.sleep(0.5)  # The server finishes the requests that wrk left behind.
+    return float(re.findall(r"Requests/sec:\s+([\d.]+)", report)[0])
+
+
+def cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
+
+
+def compare_throughput(folder: Path, options: argparse.Namespace) -> bool:
+    points, labels = draw(3500)
+    peers = {kernel: SVC(kernel=kernel).fit(points, labels) for kernel in KERNELS}
+    joblib.dump(peers, folder / "baseline.joblib")
+    print("Support vectors:", ", ".join(f"{kernel} {len(peer.support_):,}" for kernel, peer in peers.items()))
+
+    with ExitStack() as stack:
+        command = ["uvicorn", "benchmarks.baseline:app", "--no-access-log"]
+        baseline = stack.enter_context(serving(command, {"BASELINE_MODELS": str(folder / "baseline.joblib")}))
+        ours = {"SQLite": stack.enter_context(softmargin(data_dir=folder / "throughput"))}
+        if options.database_url:
+            ours["PostgreSQL"] = stack.enter_context(softmargin(database_url=options.database_url))
+        for server in ours.values():
+            for kernel, peer in peers.items():
+                server.http.post(f"/v1/models/{kernel}/versions", json=problem(points, labels, kernel))
+                scores = server.http.post(score_path(kernel), json={"points": points[:50].tolist()}).json()["scores"]
+                np.testing.assert_allclose(scores, peer.decision_function(points[:50]), atol=0.02)
+        for server in (baseline, *ours.values()):
+            server.pin_to(cores()[0])
+
+        print(f"\n| model | rows | baseline | {' | '.join(ours)} | target |\n" + "|---" * (4 + len(ours)) + "|")
+        met = True
+        for (kernel, n_rows), least in LEAST_RATIOS.items():
+            rounds = [
+                [
+                    requests_a_second(each, kernel, n_rows, options.seconds, folder)
+                    for each in (baseline, *ours.values())
+                ]
+                for _ in range(options.rounds)
+            ]
+            theirs, *rates = np.median(rounds, axis=0)
+            cells = " | ".join(f"{rate:,.0f} ({rate / theirs:.1f}×)" for rate in rates)
+            print(f"| {kernel} | {n_rows:,} | {theirs:,.1f} | {cells} | {least}× |", flush=True)
+            met &= rates[0] >= least * theirs
+        print(f"\nBaseline: ready in {baseline.seconds_to_ready:.2f} s, {resident_mib(baseline):.0f} MiB")
+    return met
+
+
+def resident_mib(server: Server) -> float:
+    return server.process.memory_info().rss / 2**20
+
+
+def milliseconds(server: Server, path: str, body: bytes) -> float:
+    started = time.perf_counter()
+    server.http.post(path, content=body, headers=JSON).raise_for_status()
+    return 1000 * (time.perf_counter() - started)
+
+
+def p99_during(server: Server, work: list[str]) -> float:
+    """The single-row p99 while curl, a process of its own, makes the large request."""
+    row, latencies = json.dumps({"points": draw(1)[0].tolist()}).encode(), []
+    with ThreadPoolExecutor() as threads:
+        working = threads.submit(subprocess.check_output, ["curl", "-sSf", "--noproxy", "*", *work])
+        while not working.done():
+            latencies.append(milliseconds(server, score_path("linear"), row))
+            time.sleep(0.005)
+        working.result()
+    p99 = float(np.percentile(latencies, 99))
+    print(
+        f"p99 {p99:.1f} ms, worst {max(latencies):.0f} ms, of {len(latencies):,} (target: p99 under {MOST_P99_MS} ms)"
+    )
+    return p99
+
+
+def measure_responsiveness(folder: Path) -> bool:
+    with softmargin(data_dir=folder / "latency") as server:
+        server.http.post("/v1/models/linear/versions", json=problem(*draw(200))).raise_for_status()
+    with softmargin(data_dir=folder / "latency") as server:
+        server.http.post(score_path("linear"), json={"points": draw(1)[0].tolist()}).raise_for_status()
+        mib = resident_mib(server)
+        print(f"Softmargin: ready in {server.seconds_to_ready:.2f} s, {mib:.0f} MiB (target under {MOST_MIB})")
+        met = mib < MOST_MIB
+
+        points, labels = draw(20, 2)
+        for kernel in ("linear", "poly", "rbf"):
+            body = json.dumps(problem(points.round(1), labels, kernel)).encode()
+            solve = statistics.median(milliseconds(server, "/v1/solve", body) for _ in range(100))
+            print(f"A 20-row {kernel} solve: {solve:.1f} ms (target under {MOST_SOLVE_MS})")
+            met &= solve < MOST_SOLVE_MS
+
+        url = server.http.base_url
+        (folder / "fit.json").write_text(json.dumps(problem(*draw(50_000), "rbf")))
+        print("One row during an RBF fit of 50,000 posted rows: ", end="")
+        fit = ["-H", "Content-Type: application/json", "--data-binary", f"@{folder}/fit.json"]
+        met &= p99_during(server, [*fit, f"{url}/v1/models/large/versions"]) < MOST_P99_MS
+
+        table = io.BytesIO()
+        np.savetxt(table, np.column_stack(draw(20_000)), fmt="%.6g", delimiter=",")
+        size = (folder / "upload.csv").write_bytes(table.getvalue() * 40)
+        print(f"One row during an upload of {size / 2**20:.0f} MiB: ", end="")
+        met &= p99_during(server, ["-F", f"file=@{folder}/upload.csv", f"{url}/v1/datasets"]) < MOST_P99_MS
+    return met
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--database-url", help="a scratch PostgreSQL database, to measure that too")
+    parser.add_argument("--seconds", type=int, default=4, help="of each wrk run")
+    parser.add_argument("--rounds", type=int, default=3, help="wrk runs for each median")
+    parser.add_argument("--only", choices=["throughput", "latency"], help="run one part")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        met = [
+            options.only == "latency" or compare_throughput(Path(folder), options),
+            options.only == "throughput" or measure_responsiveness(Path(folder)),
+        ]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import func, select, text, update
+
+from softmargin.errors import ConfigurationError, InProgress, NotFound
+from softmargin.settings import Settings
+from softmargin.store import tables
+from softmargin.store.idempotency import Claim
+from softmargin.store.store import Store
+from tests.support.requests import answer, problem, train
+
+ARRAYS = {"w": np.arange(3.0)}
+
+
+def count(store, table):
+    with store.database.read() as connection:
+        return connection.scalar(select(func.count()).select_from(table))
+
+
+def test_the_migrations_build_the_tables_that_the_code_uses(store):
+    ours = {"include_name": lambda name, kind, _: kind != "table" or not name.startswith("procrastinate")}
+    with store.database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection, opts=ours), tables.metadata) == []
+
+
+def test_a_store_from_a_newer_release_is_refused(store):
+    with store.database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = :new"), {"new": str(tables.FORMAT + 1)})
+    with pytest.raises(ConfigurationError, match="newer release"):
+        store.prepare()
+
+
+def test_arrays_larger_than_one_part_come_back_whole_and_leave_with_their_version(store):
+    rows = {"points": np.random.default_rng(0).normal(size=(40_000, 30))}
+    store.registry.add("large", b'{"a":1}', ARRAYS, rows)
+    assert count(store, tables.blob_parts) > 3
+    np.testing.assert_array_equal(
+        store.registry.training_rows(store.registry.resolve("large", "1"))["points"], rows["points"]
+    )
+    store.registry.delete_model("large")
+    assert count(store, tables.blobs) == count(store, tables.blob_parts) == 0
+
+
+def test_concurrent_writers_get_distinct_numbers(store):
+    with ThreadPoolExecutor(8) as threads:
+        numbers = threads.map(lambda _: store.registry.add("m", b'{"a":1}', ARRAYS, ARRAYS).version, range(40))
+    assert sorted(numbers) == list(range(1, 41))
+
+
+def test_a_version_and_its_idempotency_key_commit_together_or_not_at_all(store):
+    store.registry.add("m", b'{"a":1}', ARRAYS, ARRAYS, Claim("key", "body"))
+    with pytest.raises(InProgress):
+        store.registry.add("m", b'{"a":2}', ARRAYS, ARRAYS, Claim("key", "body"))
+    with pytest.raises(NotFound):
+        store.registry.resolve("m", "2")
+    assert count(store, tables.blobs) == 3
+
+
+def test_a_lock_has_one_holder(store):
+    release = store.database.try_lock("one")
+    assert store.database.try_lock("one") is None
+    release()
+    store.database.try_lock("one")()
+
+
+def test_damage_is_an_error_for_that_version_alone(start_service, new_store):
+    settings = new_store()
+    http = start_service(**settings)
+    train(http, "m")
+    train(http, "m")
+    with closing(Store(Settings(**settings))) as store:
+        part = tables.blob_parts.c.blob == store.registry.resolve("m", "1").scoring_blob
+        with store.database.write() as connection:
+            content = connection.scalar(select(tables.blob_parts.c.content).where(part))
+            damaged = content.replace(np.float64(0.5).tobytes(), np.float64(0.75).tobytes(), 1)
+            assert damaged != content
+            connection.execute(update(tables.blob_parts).where(part).values(content=damaged))
+
+    body = {"points": [[3, 3]]}
+    assert (
+        "version 1" in problem(http.post("/v1/models/m/versions/1/score", json=body), 500, "corrupt_version")["detail"]
+    )
+    assert answer(http.post("/v1/models/m/versions/2/score", json=body))["scores"] == [1]
+    assert http.delete("/v1/models/m/versions/1").status_code == 204
