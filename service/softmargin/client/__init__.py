@@ -1,0 +1,25 @@
+"""The Python client. With `softmargin.errors`, these names are the package's whole public surface."""
+
+from softmargin.client._client import Client
+from softmargin.schemas.datasets import Dataset, DatasetRows
+from softmargin.schemas.fit import Solved
+from softmargin.schemas.grading import Grades
+from softmargin.schemas.jobs import Job
+from softmargin.schemas.registry import Alias, ModelInfo, Version
+from softmargin.schemas.scoring import Evaluation, Predictions, Samples, Scores
+
+__all__ = [
+    "Alias",
+    "Client",
+    "Dataset",
+    "DatasetRows",
+    "Evaluation",
+    "Grades",
+    "Job",
+    "ModelInfo",
+    "Predictions",
+    "Samples",
+    "Scores",
+    "Solved",
+    "Version",
+]

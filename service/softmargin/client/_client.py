@@ -1,0 +1,243 @@
+"""One method for each route."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+import httpx
+from numpy.typing import ArrayLike
+
+from softmargin.client import _jobs, _requests
+from softmargin.client._bodies import Points, with_rows
+from softmargin.client._connection import Answer, Connection, Request
+from softmargin.client._options import EvaluateOptions, PredictOptions, ReadingOptions, RowOptions, TrainingOptions
+from softmargin.client._requests import get, path, post, version_path
+from softmargin.errors import InvalidRequest
+from softmargin.schemas.base import Page
+from softmargin.schemas.datasets import Dataset, DatasetRows
+from softmargin.schemas.export import ExportFormat
+from softmargin.schemas.fit import Solved
+from softmargin.schemas.grading import Grades
+from softmargin.schemas.jobs import Job, JobStatus
+from softmargin.schemas.plots import PlotFormat, PlotKind
+from softmargin.schemas.registry import Alias, ModelInfo, Version
+from softmargin.schemas.scoring import Evaluation, Predictions, Samples, Scores
+from softmargin.svm.problem import Loss
+
+Ref = int | str  # A version's number, an alias or "latest".
+
+
+class Client:
+    """A Softmargin service. Threads may share one client.
+
+    `points` is a list of rows, an array, a data frame, or an uploaded data set or its id. Keyword options are the
+    fields of the HTTP request. `timeout` is how long an answer may take beyond the call's own `time_limit`, and
+    `retry_for` how long a call that may safely be repeated is tried again, both in seconds.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None = None,
+        *,
+        timeout: float = 300.0,
+        retry_for: float = 60.0,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        self._connection = Connection(url, api_key, timeout, retry_for, transport)
+        self._ask = self._connection.ask
+        self._send = self._connection.send
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def train(
+        self,
+        name: str,
+        points: Points,
+        labels: ArrayLike | None = None,
+        *,
+        as_job: bool | None = None,
+        progress: _jobs.Progress | None = None,
+        idempotency_key: str | None = None,
+        **options: Unpack[TrainingOptions],
+    ) -> Version:
+        """Stores the model's next version, exactly once however often the request is retried.
+
+        A search or a large problem runs as a job, unless `as_job` decides. `progress` is called with the job each
+        time it is polled. Ctrl-C, or an exception from `progress`, cancels it.
+        """
+        body = with_rows(points, labels, options)
+        as_job = _requests.is_long(points, body) if as_job is None else as_job
+        request = _requests.training(name, body, idempotency_key, as_job=as_job)
+        return _jobs.train(self._connection, request, progress, cancel=as_job)
+
+    def submit(
+        self,
+        name: str,
+        points: Points,
+        labels: ArrayLike | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **options: Unpack[TrainingOptions],
+    ) -> Job:
+        """Starts training as a job, and returns at once."""
+        body = with_rows(points, labels, options)
+        return self._ask(Job, _requests.training(name, body, idempotency_key, as_job=True))
+
+    def wait(self, job_id: str, *, progress: _jobs.Progress | None = None) -> Version:
+        """The job's version, or its error. Ctrl-C ends the wait and leaves the job running."""
+        return _jobs.wait(self._connection, self.job(job_id), progress)
+
+    def job(self, job_id: str) -> Job:
+        return self._ask(Job, get(path("jobs", job_id)))
+
+    def jobs(self, status: JobStatus | None = None) -> Iterator[Job]:
+        """Newest first."""
+        return self._items(Page[Job], path("jobs"), status=status)
+
+    def cancel(self, job_id: str) -> Job:
+        return self._ask(Job, Request("POST", path("jobs", job_id, "cancel")))
+
+    def solve(self, points: Points, labels: ArrayLike | None = None, **options: Unpack[TrainingOptions]) -> Solved:
+        """Trains, returns every row's figures and stores nothing."""
+        return self._ask(Solved, _requests.computation(path("solve"), with_rows(points, labels, options)))
+
+    def grade(
+        self,
+        problem: Mapping[str, Any],
+        rubric: Mapping[str, float],
+        submissions: Sequence[Mapping[str, Any]],
+        **options: Any,
+    ) -> Grades:
+        body = {"problem": problem, "rubric": rubric, "submissions": submissions, **options}
+        return self._ask(Grades, _requests.computation(path("grade"), body))
+
+    def score(self, name: str, points: Points, *, version: Ref = "latest", **options: Unpack[RowOptions]) -> Scores:
+        return self._ask(Scores, post(version_path(name, version, "score"), with_rows(points, None, options)))
+
+    def predict(
+        self, name: str, points: Points, *, version: Ref = "latest", **options: Unpack[PredictOptions]
+    ) -> Predictions:
+        return self._ask(Predictions, post(version_path(name, version, "predict"), with_rows(points, None, options)))
+
+    def evaluate(
+        self,
+        name: str,
+        points: Points,
+        labels: ArrayLike | None = None,
+        *,
+        version: Ref = "latest",
+        **options: Unpack[EvaluateOptions],
+    ) -> Evaluation:
+        return self._ask(Evaluation, post(version_path(name, version, "evaluate"), with_rows(points, labels, options)))
+
+    def predict_hyperplane(
+        self, w: ArrayLike, b: float, points: Points, **options: Unpack[PredictOptions]
+    ) -> Predictions:
+        body = with_rows(points, None, {"w": w, "b": b, **options})
+        return self._ask(Predictions, post(path("hyperplane", "predict"), body))
+
+    def evaluate_hyperplane(
+        self,
+        w: ArrayLike,
+        b: float,
+        points: Points,
+        labels: ArrayLike | None = None,
+        *,
+        C: float | None = None,
+        loss: Loss = "sum",
+        **options: Unpack[EvaluateOptions],
+    ) -> Evaluation:
+        body = with_rows(points, labels, {"w": w, "b": b, "C": C, "loss": loss, **options})
+        return self._ask(Evaluation, post(path("hyperplane", "evaluate"), body))
+
+    def samples(self, name: str, *, version: Ref = "latest", offset: int = 0, limit: int | None = None) -> Samples:
+        """One page of the training rows, with their margins and multipliers."""
+        return self._ask(Samples, get(version_path(name, version, "samples"), offset=offset, limit=limit))
+
+    def plot(
+        self,
+        name: str,
+        points: Points | None = None,
+        labels: ArrayLike | None = None,
+        *,
+        version: Ref = "latest",
+        kind: PlotKind | None = None,
+        format: PlotFormat = "svg",
+        **options: Unpack[PredictOptions],
+    ) -> bytes:
+        """A picture of the given rows, or else of the training rows."""
+        route = version_path(name, version, "plot")
+        if points is not None:
+            return self._send(post(route, with_rows(points, labels, options), kind=kind, format=format)).content
+        if labels is not None or options:
+            raise InvalidRequest.at("/points", "Labels and options apply to points of your own. Pass those too.")
+        return self._send(get(route, kind=kind, format=format)).content
+
+    def export(self, name: str, *, version: Ref = "latest", format: ExportFormat = "joblib") -> bytes:
+        """A file that scores the same without the service."""
+        return self._send(get(version_path(name, version, "export"), format=format)).content
+
+    def models(self) -> Iterator[ModelInfo]:
+        return self._items(Page[ModelInfo], path("models"))
+
+    def model(self, name: str) -> ModelInfo:
+        return self._ask(ModelInfo, get(path("models", name)))
+
+    def delete_model(self, name: str) -> None:
+        """Not retried once it may have taken effect, since a second try would delete what was trained meanwhile."""
+        self._send(Request("DELETE", path("models", name), repeatable=False))
+
+    def versions(self, name: str) -> Iterator[Version]:
+        """Oldest first."""
+        return self._items(Page[Version], path("models", name, "versions"))
+
+    def version(self, name: str, version: Ref = "latest") -> Version:
+        return self._ask(Version, get(version_path(name, version)))
+
+    def delete_version(self, name: str, version: int) -> None:
+        self._send(Request("DELETE", version_path(name, version)))
+
+    def set_alias(self, name: str, alias: str, version: int) -> Alias:
+        return self._ask(Alias, _requests.put(path("models", name, "aliases", alias), {"version": version}))
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        self._send(Request("DELETE", path("models", name, "aliases", alias)))
+
+    def upload(self, file: str | os.PathLike[str], **options: Unpack[ReadingOptions]) -> Dataset:
+        """Streams a CSV, TSV, xlsx or LIBSVM file to the service."""
+        file = Path(file)
+        if file.exists() and not file.is_file():
+            raise InvalidRequest(f"{file} is not a plain file, which a retry could read again. Save the rows to one.")
+        with file.open("rb") as stream:
+            return self._ask(Dataset, _requests.upload(file, stream, options))
+
+    def datasets(self) -> Iterator[Dataset]:
+        """Newest first."""
+        return self._items(Page[Dataset], path("datasets"))
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        return self._ask(Dataset, get(path("datasets", dataset_id)))
+
+    def dataset_rows(self, dataset_id: str, *, offset: int = 0, limit: int | None = None) -> DatasetRows:
+        """One page of the rows, as they were read."""
+        return self._ask(DatasetRows, get(path("datasets", dataset_id, "rows"), offset=offset, limit=limit))
+
+    def delete_dataset(self, dataset_id: str) -> None:
+        self._send(Request("DELETE", path("datasets", dataset_id)))
+
+    def _items(self, page_type: type[Page[Answer]], route: str, **query: object) -> Iterator[Answer]:
+        cursor = None
+        while True:
+            page = self._ask(page_type, get(route, cursor=cursor, **query))
+            yield from page.items
+            if (cursor := page.next_cursor) is None:
+                return

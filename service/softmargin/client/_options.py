@@ -1,0 +1,58 @@
+"""The keyword arguments of the client's calls. Each is the HTTP field of the same name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+from softmargin.schemas.datasets import DecimalMark, Delimiter, Format
+from softmargin.svm.problem import Loss, Scaling
+from softmargin.svm.report import LossName
+from softmargin.svm.ties import TiePolicy
+
+
+class RowOptions(TypedDict, total=False):
+    feature_names: Sequence[str] | None
+
+
+class PredictOptions(RowOptions, total=False):
+    tie_policy: TiePolicy
+    tie_tolerance: float
+
+
+class EvaluateOptions(PredictOptions, total=False):
+    sample_weights: ArrayLike | None
+    losses: Sequence[LossName] | None
+    required_accuracy: float | None
+
+
+class TrainingOptions(PredictOptions, total=False):
+    C: float | None
+    hard_margin: bool
+    loss: Loss
+    kernel: Mapping[str, Any]
+    sample_weights: ArrayLike | None
+    class_weights: Literal["balanced"] | Mapping[str, float] | None
+    scaling: Scaling
+    time_limit: float
+    search: Mapping[str, Any] | None
+    description: str | None
+    tags: Sequence[str] | Mapping[str, str] | None
+
+
+class ReadingOptions(TypedDict, total=False):
+    label_column: str | int | None
+    positive_label: str | float | None
+    ignore_columns: Sequence[str | int]
+    format: Format | None
+    encoding: str | None
+    n_features: int | None
+    header: bool | None
+    delimiter: Delimiter | None
+    decimal: DecimalMark | None
+    skip_lines: int | None
+    sheet: str | None
+    index_column: bool | None
+    first_index: Literal[0, 1] | None
+    model: str | None
+    version: int | str

@@ -1,0 +1,95 @@
+"""The HTTP request for a call: its path, its body and how long its answer may take."""
+
+import re
+import uuid
+from collections.abc import Mapping, Sequence, Sized
+from numbers import Real
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from softmargin.client._bodies import Points, as_json
+from softmargin.client._connection import Request
+from softmargin.errors import InvalidRequest
+from softmargin.schemas.datasets import Dataset
+from softmargin.schemas.registry import NAME
+from softmargin.schemas.training import TrainingRequest
+
+_DEFAULT_TIME_LIMIT: float = TrainingRequest.model_fields["time_limit"].default
+
+# Within these a fit takes about a second, which a job would only lengthen.
+_QUICK_ROWS = 2000
+_QUICK_NUMBERS = 100_000
+
+
+def path(*steps: object) -> str:
+    # Quoting is not enough: ".." and an encoded slash would both lead to another route, perhaps a DELETE.
+    for step in map(str, steps):
+        if not re.fullmatch(NAME, step):
+            raise InvalidRequest(
+                f"{step[:100]!r} is no name. A name is 1 to 64 of A-Za-z0-9._- and starts with a letter or a digit."
+            )
+    return "/".join(["/v1", *map(str, steps)])
+
+
+def version_path(name: str, version: int | str, *steps: str) -> str:
+    return path("models", name, "versions", version, *steps)
+
+
+def get(route: str, **query: object) -> Request:
+    return Request("GET", route, {"params": _given(query)})
+
+
+def post(route: str, body: Mapping[str, Any], **query: object) -> Request:
+    return Request("POST", route, _json(body) | {"params": _given(query)})
+
+
+def put(route: str, body: Mapping[str, Any]) -> Request:
+    return Request("PUT", route, _json(body))
+
+
+def computation(route: str, body: Mapping[str, Any]) -> Request:
+    return Request("POST", route, _json(body), _time_limit(body))
+
+
+def training(name: str, body: Mapping[str, Any], idempotency_key: str | None, *, as_job: bool) -> Request:
+    key = uuid.uuid4().hex if idempotency_key is None else idempotency_key
+    if not re.fullmatch(r"[!-~]([ -~]*[!-~])?", key):
+        raise InvalidRequest("An idempotency key is printable ASCII, with no space at either end.")
+    headers = {"Idempotency-Key": key} | ({"Prefer": "respond-async"} if as_job else {})
+    return Request("POST", path("models", name, "versions"), _json(body, headers), 0 if as_job else _time_limit(body))
+
+
+def upload(file: Path, stream: BinaryIO, options: Mapping[str, Any]) -> Request:
+    form = {
+        name: list(map(str, value)) if isinstance(value, Sequence) and not isinstance(value, str) else str(value)
+        for name, value in _given(options).items()
+    }
+    # httpx rewinds the stream for each try. A name that is not valid UTF-8 is only for show, and may lose a letter.
+    files = {"file": (file.name.encode(errors="replace").decode(), stream)}
+    return Request("POST", path("datasets"), {"data": form, "files": files})
+
+
+def is_long(points: Points, body: Mapping[str, Any]) -> bool:
+    """A data set that is known only by its id may have any size."""
+    if body.get("search") is not None or isinstance(points, str):
+        return True
+    if isinstance(points, Dataset):
+        n_rows, width = points.n_samples, points.n_features
+    else:
+        rows = body["points"]
+        n_rows, width = len(rows), len(rows[0]) if rows and isinstance(rows[0], Sized) else 0
+    return n_rows > _QUICK_ROWS or n_rows * width > _QUICK_NUMBERS
+
+
+def _json(body: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> dict[str, Any]:
+    return {"content": as_json(body), "headers": {"Content-Type": "application/json", **(headers or {})}}
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _time_limit(body: Mapping[str, Any]) -> float:
+    """One that makes no sense is the service's to refuse."""
+    limit = body.get("time_limit")
+    return float(limit) if isinstance(limit, Real) and 0 < float(limit) < 1e9 else _DEFAULT_TIME_LIMIT
