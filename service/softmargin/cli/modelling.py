@@ -1,0 +1,210 @@
+"""Commands that train and use models. Each imports the client only once its options have passed."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from softmargin.cli.options import AsJson, Model, Reading, Ref, RequiredAccuracy, Ties, Url, given, with_groups
+from softmargin.cli.output_files import check_output, choose_format, write_predictions
+from softmargin.cli.problem import Candidates, Fitting, Validation, training_options
+
+_CHECK_FAILED = 3  # An error is 1, and a misspelt command 2.
+
+
+def _file(text: str) -> Any:
+    return typer.Argument(exists=True, dir_okay=False, show_default=False, help=f"{text} CSV, TSV, xlsx or LIBSVM.")
+
+
+def _output(text: str) -> Any:
+    return typer.Option("--output", "-o", dir_okay=False, help=text)
+
+
+@with_groups
+def train(
+    file: Annotated[Path, _file("Labelled rows:")],
+    *,
+    name: Annotated[str | None, typer.Option(help="The model's name. Default: the file's.")] = None,
+    candidates: Candidates,
+    fitting: Fitting,
+    validation: Validation,
+    ties: Ties,
+    reading: Reading,
+    job: Annotated[
+        bool | None, typer.Option(help="Train as a job. Default: for long work.", show_default=False)
+    ] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train on a file and store the model's next version. Several kernels or Cs are compared, and the best is kept."""
+    options = training_options(candidates, fitting, validation) | given(ties)
+    from softmargin.cli import reports, terminal
+    from softmargin.cli.session import session
+
+    name = _name_after(file) if name is None else name
+    with session(url, trains=True) as service:
+        dataset = service.upload(file, reading)
+        as_job = False if job is None and not service.runs_jobs else job
+        with terminal.working(f"Training {name}") as progress:
+            version = service.client.train(name, dataset, as_job=as_job, progress=progress, **options)
+        if as_json:
+            terminal.show_json(version)
+        else:
+            reports.show_version(version)
+        reports.show_warnings(version.warnings)
+
+
+@with_groups
+def predict(
+    model: Model,
+    file: Annotated[Path, _file("Rows, with or without labels:")],
+    *,
+    version: Ref = "latest",
+    output: Annotated[Path | None, _output("Write every row's score and prediction to this CSV file.")] = None,
+    ties: Ties,
+    reading: Reading,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score and classify the rows of a file."""
+    check_output(output, file)
+    from softmargin.cli import reports, terminal
+    from softmargin.cli.session import session
+
+    with session(url) as service:
+        number = service.client.version(model, version).version
+        unlabelled = reading if reading.label_column else replace(reading, label_column="none")
+        dataset = service.upload(file, unlabelled, model=model, version=number)
+        with terminal.working("Predicting"):
+            answer = service.client.predict(model, dataset, version=number, **given(ties))
+        if output is not None:
+            write_predictions(output, answer)
+            terminal.remark(f"Wrote {output}.")
+        if as_json:
+            terminal.show_json(answer)
+        else:
+            reports.show_predictions(answer, output)
+
+
+@with_groups
+def evaluate(
+    model: Model,
+    file: Annotated[Path, _file("Labelled rows:")],
+    *,
+    version: Ref = "latest",
+    required_accuracy: RequiredAccuracy = None,
+    ties: Ties,
+    reading: Reading,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a model on labelled rows, and check its accuracy."""
+    from softmargin.cli import reports, terminal
+    from softmargin.cli.session import session
+
+    with session(url) as service:
+        number = service.client.version(model, version).version
+        dataset = service.upload(file, reading, model=model, version=number)
+        with terminal.working("Evaluating"):
+            answer = service.client.evaluate(
+                model, dataset, version=number, required_accuracy=required_accuracy, **given(ties)
+            )
+        if as_json:
+            terminal.show_json(answer)
+        else:
+            reports.show_evaluation(answer, required_accuracy)
+    if answer.summary.passed is False:
+        raise typer.Exit(_CHECK_FAILED)
+
+
+@with_groups
+def plot(
+    model: Model,
+    file: Annotated[Path | None, _file("Rows to draw instead of the training rows:")] = None,
+    *,
+    version: Ref = "latest",
+    kind: Annotated[
+        Literal["boundary", "scores", "losses", "search"] | None,
+        typer.Option("--kind", metavar="KIND", help="boundary (default for two features), scores, losses or search."),
+    ] = None,
+    output: Annotated[Path | None, _output("An .svg or .png file. Default: named after the model.")] = None,
+    image_format: Annotated[
+        Literal["svg", "png"] | None, typer.Option("--format", help="Default: as --output ends, else svg.")
+    ] = None,
+    reading: Reading,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a model's boundary and margins, its scores, the losses or its search."""
+    check_output(output, file)
+    chosen = choose_format(output, image_format, ("svg", "png"))
+    from softmargin.cli import reports, terminal
+    from softmargin.cli.session import session
+
+    with session(url) as service:
+        number = service.client.version(model, version).version
+        dataset = file and service.upload(file, reading, model=model, version=number)
+        with terminal.working("Drawing"):
+            picture = service.client.plot(model, dataset, version=number, kind=kind, format=chosen)
+        stem = "-".join(filter(None, (model, f"v{number}", file and file.stem, kind)))
+        (output := output or Path(f"{stem}.{chosen}")).write_bytes(picture)
+        reports.show_written(output, model, number, as_json)
+
+
+def models(
+    model: Annotated[str | None, typer.Argument(help="List this model's versions.", show_default=False)] = None,
+    version: Annotated[str | None, typer.Option(metavar="REF", help="Show this version of the model.")] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the models, list one's versions, or show one version."""
+    if model is None and version is not None:
+        raise typer.BadParameter("Name the model as well.", param_hint="--version")
+    from softmargin.cli import reports, terminal
+    from softmargin.cli.session import session
+
+    with session(url) as service:
+        if model is None:
+            (terminal.show_json if as_json else reports.show_models)(list(service.client.models()))
+        elif version is None:
+            (terminal.show_json if as_json else reports.show_versions)(list(service.client.versions(model)))
+        else:
+            found = service.client.version(model, version)
+            if as_json:
+                terminal.show_json(found)
+            else:
+                reports.show_version(found)
+            reports.show_warnings(found.warnings)
+
+
+def export(
+    model: Model,
+    version: Ref = "latest",
+    output: Annotated[Path | None, _output("A .joblib or .json file. Default: named after the model.")] = None,
+    file_format: Annotated[
+        Literal["joblib", "json"] | None, typer.Option("--format", help="Default: as --output ends, else joblib.")
+    ] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a file that scores the same without Softmargin: a scikit-learn estimator, or JSON."""
+    check_output(output)
+    chosen = choose_format(output, file_format, ("joblib", "json"))
+    from softmargin.cli import reports, terminal
+    from softmargin.cli.session import session
+
+    with session(url) as service:
+        number = service.client.version(model, version).version
+        with terminal.working("Exporting"):
+            content = service.client.export(model, version=number, format=chosen)
+        (output := output or Path(f"{model}-v{number}.{chosen}")).write_bytes(content)
+        reports.show_written(output, model, number, as_json)
+
+
+def _name_after(file: Path) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-")[:64] or "model"
+
+
+COMMANDS = (train, predict, evaluate, plot, models, export)

@@ -1,0 +1,34 @@
+"""The files that commands write."""
+
+import csv
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from softmargin.client import Predictions
+
+
+def check_output(output: Path | None, source: Path | None = None) -> None:
+    if output is not None and not output.parent.is_dir():
+        raise typer.BadParameter(f"There is no folder {str(output.parent)!r}.", param_hint="--output")
+    if output is not None and source is not None and output.exists() and output.samefile(source):
+        raise typer.BadParameter("It is the file of rows, which would be lost.", param_hint="--output")
+
+
+def choose_format(output: Path | None, asked: str | None, known: tuple[str, str]) -> Any:
+    """One of `known`, of which the first is the default."""
+    ending = output and output.suffix.lower().removeprefix(".")
+    if asked is None and output is not None and ending not in known:
+        raise typer.BadParameter(f"End it in .{known[0]} or .{known[1]}, or add --format.", param_hint="--output")
+    if asked is not None and ending in known and ending != asked:
+        raise typer.BadParameter(f"It ends in .{ending}, but --format is {asked}.", param_hint="--output")
+    return asked or ending or known[0]
+
+
+def write_predictions(output: Path, answer: "Predictions") -> None:
+    with output.open("w", newline="") as stream:
+        table = csv.writer(stream, lineterminator="\n")
+        table.writerow(("score", "prediction", "tie"))
+        table.writerows(zip(answer.scores, answer.predictions, map(int, answer.ties), strict=True))

@@ -1,0 +1,178 @@
+"""Answers as tables for people to read. --json has every digit and every field."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from softmargin.cli.explaining import in_our_terms
+from softmargin.cli.terminal import remark, say, show_json, show_table
+from softmargin.client import Dataset, Evaluation, ModelInfo, Predictions, Version
+from softmargin.schemas.fit import Notice
+from softmargin.schemas.kernels import KernelSettings
+from softmargin.schemas.scoring import Summary
+from softmargin.schemas.search import SearchReport
+
+_MOST_LISTED = 8
+_MOST_ROWS = 20
+_PREDICTIONS = {1: "+1", -1: "-1", None: "abstain"}
+
+
+def show_warnings(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        remark(f"Warning: {in_our_terms(notice.message)}")
+
+
+def show_reading(file: Path, dataset: Dataset) -> None:
+    reading = dataset.reading
+    decimal = "decimal comma" if reading.decimal == "," else None
+    how = ", ".join(filter(None, (reading.format, reading.encoding, reading.sheet, decimal)))
+    names = f" ({_some(dataset.feature_names)})" if dataset.feature_names else ""
+    text = f"Read {file} ({how}): {_count(dataset.n_samples, 'row')}, {_count(dataset.n_features, 'feature')}{names}"
+    if (counts := dataset.class_counts) is not None:
+        positive = _class("+1", reading.positive_label)
+        negative = _class("-1", reading.negative_label)
+        text += f"; {counts.positive:,} of {positive} and {counts.negative:,} of {negative}"
+    remark(f"{text}.")
+    show_warnings(dataset.warnings)
+
+
+def show_version(version: Version) -> None:
+    if version.search is not None:
+        _show_search(version.search)
+        say()
+    settings, solution, certificate = version.settings, version.solution, version.certificate
+    facts = {
+        "model": f"{version.model}, version {version.version}",
+        "aliases": ", ".join(version.aliases),
+        "description": version.description,
+        "tags": _tags(version.tags),
+        "kernel": _kernel(settings.kernel),
+        "C": _cost(settings.C),
+        "scaling": settings.scaling,
+        "w": solution.w and _some([_number(weight) for weight in solution.w]),
+        "b": solution.w and _number(solution.b),
+        "margin width": solution.margin_width and _number(solution.margin_width),
+        "support vectors": f"{solution.n_support:,} of {version.n_samples:,}",
+        "training accuracy": _accuracy(version.summary),
+        "certificate": f"{certificate.status}, relative gap {certificate.relative_gap:.1g}",
+    }
+    show_table((name, value) for name, value in facts.items() if value)
+
+
+def _show_search(search: SearchReport) -> None:
+    rows = [
+        (
+            _kernel(candidate.kernel),
+            _cost(candidate.C),
+            "" if candidate.mean is None else f"{candidate.mean:.4f}",
+            "" if candidate.std is None else f"{candidate.std:.4f}",
+            f"failed: {in_our_terms(candidate.error)}" if candidate.error else "chosen" * (position == search.best),
+        )
+        for position, candidate in enumerate(search.candidates)
+    ]
+    show_table(rows, ("kernel", "C", f"{search.folds}-fold {search.metric}", "std", ""), numeric=(1, 2, 3))
+
+
+def show_evaluation(evaluation: Evaluation, required_accuracy: float | None) -> None:
+    summary, confusion = evaluation.summary, evaluation.summary.confusion
+    facts = [
+        ("model", f"{evaluation.model}, version {evaluation.version}"),
+        ("accuracy", _accuracy(summary)),
+        ("class +1", f"{confusion.tp:,} right, {confusion.fn:,} wrong"),
+        ("class -1", f"{confusion.tn:,} right, {confusion.fp:,} wrong"),
+    ]
+    if summary.n_ties:
+        facts.append(("ties", f"{summary.n_ties:,}, under the policy {evaluation.tie_policy}"))
+    facts += [("margin violations", f"{summary.n_margin_violations:,}"), ("mean hinge", _number(summary.hinge_mean))]
+    if required_accuracy is not None:
+        need = f"{100 * required_accuracy:.10g}% needs {summary.required_correct:,} right"
+        facts.append(("check", f"{'passed' if summary.passed else 'FAILED'}: {need}"))
+    show_table(facts)
+
+
+def show_predictions(answer: Predictions, output: Path | None) -> None:
+    total = len(answer.scores)
+    if output is None:
+        rows = (
+            (str(row), _number(answer.scores[row]), _PREDICTIONS[answer.predictions[row]], "tie" * answer.ties[row])
+            for row in range(min(total, _MOST_ROWS))
+        )
+        show_table(rows, ("row", "score", "prediction", ""), numeric=(0, 1, 2))
+        if total > _MOST_ROWS:
+            say(f"... and {total - _MOST_ROWS:,} more. --output FILE.csv or --json gives them all.")
+    counts = (f"{n:,} as {name}" for value, name in _PREDICTIONS.items() if (n := answer.predictions.count(value)))
+    say(f"{answer.model}, version {answer.version}, predicts {_count(total, 'row')}: {', '.join(counts)}.")
+
+
+def show_models(models: Sequence[ModelInfo]) -> None:
+    rows = [
+        (
+            model.name,
+            str(model.n_versions),
+            str(model.latest_version),
+            ", ".join(f"{alias}={number}" for alias, number in model.aliases.items()),
+        )
+        for model in models
+    ]
+    if rows:
+        show_table(rows, ("model", "versions", "latest", "aliases"), numeric=(1, 2))
+    else:
+        say("There are no models yet. `softmargin train FILE` stores one.")
+
+
+def show_versions(versions: Sequence[Version]) -> None:
+    rows = (
+        (
+            str(version.version),
+            _kernel(version.settings.kernel),
+            _cost(version.settings.C),
+            version.settings.scaling,
+            _accuracy(version.summary),
+            version.certificate.status,
+            ", ".join(version.aliases),
+        )
+        for version in versions
+    )
+    show_table(rows, ("version", "kernel", "C", "scaling", "training accuracy", "status", "aliases"), numeric=(0, 2))
+
+
+def show_written(file: Path, model: str, version: int, as_json: bool) -> None:
+    if as_json:
+        show_json({"model": model, "version": version, "file": os.fsencode(file).decode(errors="replace")})
+    else:
+        say(f"Wrote {file}.")
+
+
+def _number(value: float) -> str:
+    return f"{value:.4g}"
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def _some(items: Sequence[str]) -> str:
+    return ", ".join(items if len(items) <= _MOST_LISTED else [*items[:_MOST_LISTED], "..."])
+
+
+def _class(sign: str, label: str | None) -> str:
+    return f"class {sign}" if label in (None, sign, sign.removeprefix("+")) else f"class {sign} ({label})"
+
+
+def _cost(cost: float | None) -> str:
+    return "hard margin" if cost is None else f"{cost:g}"
+
+
+def _kernel(kernel: KernelSettings) -> str:
+    parameters = kernel.model_dump(exclude={"type"}).items()
+    shown = (f"{name}={value if isinstance(value, str) else format(value, 'g')}" for name, value in parameters)
+    return " ".join([kernel.type, *shown])
+
+
+def _accuracy(summary: Summary) -> str:
+    total = summary.n_correct + summary.n_incorrect + summary.n_abstained
+    return f"{summary.accuracy:.2%} ({summary.n_correct:,} of {total:,})"
+
+
+def _tags(tags: list[str] | dict[str, str] | None) -> str:
+    return ", ".join([f"{name}={value}" for name, value in tags.items()] if isinstance(tags, dict) else tags or [])
