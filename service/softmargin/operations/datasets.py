@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from pydantic_core import to_json
 
-from softmargin.errors import InvalidRequest, TooLarge
+from softmargin.errors import InvalidRequest
 from softmargin.operations.context import Context
-from softmargin.operations.rows import Columns, Table
+from softmargin.operations.rows import Columns, Table, page_of_points
 from softmargin.readers.names import are_comparable, are_positions, match_names
 from softmargin.readers.upload import Upload, listed, quoted
 from softmargin.schemas.datasets import ClassCounts, Dataset, DatasetRows, UploadOptions
 from softmargin.store.tables import new_id
-from softmargin.svm.arrays import NamedArrays, Points, is_sparse, points_from_arrays, points_to_arrays, to_dense
+from softmargin.svm.arrays import NamedArrays, Points, is_sparse, points_from_arrays, points_to_arrays
 
 # Among the stored arrays of a LIBSVM file that was read from index 1 only because it has no index 0.
 _BASE_ASSUMED = "first_index_assumed"
@@ -49,13 +49,6 @@ def create_dataset(context: Context, path: Path, filename: str | None, options: 
     )
     context.store.datasets.add(dataset.id, document := to_json(dataset), arrays)
     return dataset.id, document
-
-
-def page_of_points(points: Points) -> list[list[float]]:
-    n_rows, n_features = points.shape
-    if n_rows > (most := max(1, 25_000_000 // n_features)):
-        raise TooLarge(f"{n_rows:,} rows of {n_features:,} features are too many for one page. Ask for limit={most}.")
-    return to_dense(points).tolist()
 
 
 def read_rows(context: Context, dataset_id: str, offset: int, limit: int) -> DatasetRows:

@@ -100,7 +100,8 @@ def _with_commas(convert: Callable[[str], float]) -> Callable[[str], float]:
 
 
 class DelimitedText(Grid):
-    def __init__(self, upload: Upload, encoding: str, first_lines: list[str]) -> None:
+    def __init__(self, upload: Upload, encoding: str, first_lines: list[str], n_rows: int) -> None:
+        self.n_rows = n_rows
         options = upload.options
         delimiter = options.delimiter or ("tab" if options.format == "tsv" else _find_delimiter(first_lines))
         self.reading = Reading(format="tsv" if delimiter == "tab" else "csv", encoding=encoding, delimiter=delimiter)

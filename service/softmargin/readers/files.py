@@ -3,7 +3,7 @@
 from softmargin.readers.delimited import DelimitedText
 from softmargin.readers.libsvm import looks_like_libsvm, read_libsvm
 from softmargin.readers.table import read_table
-from softmargin.readers.text import Text, encoding_of
+from softmargin.readers.text import Text, count_rows, encoding_of
 from softmargin.readers.upload import Contents, Upload, refusal
 from softmargin.readers.workbook import Sheet
 from softmargin.schemas.datasets import NO_LABELS, UploadOptions
@@ -34,10 +34,11 @@ def read_file(upload: Upload) -> Contents:
     if options.format == "xlsx" or (options.format is None and signature == _ZIP):
         return read_table(upload, Sheet(upload))
     encoding = encoding_of(upload)
+    n_rows = count_rows(upload, encoding)
     with Text(upload, encoding) as text:
         text.skip(options.skip_lines)
         first_lines = text.read() + text.read(0)  # One more, since a wide table's header may fill the first piece.
     if options.format == "libsvm" or (options.format is None and looks_like_libsvm(first_lines)):
         _refuse_table_options(options)
         return read_libsvm(upload, encoding)
-    return read_table(upload, DelimitedText(upload, encoding, first_lines))
+    return read_table(upload, DelimitedText(upload, encoding, first_lines, n_rows))

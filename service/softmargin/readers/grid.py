@@ -8,7 +8,7 @@ from softmargin.readers.numbers import Cell
 from softmargin.schemas.datasets import DecimalMark, Reading
 from softmargin.svm.arrays import Floats
 
-Converters = dict[int, Callable[[str], float]]
+Converters = dict[int | str, Callable[[str], float]]  # By column, as NumPy takes them.
 
 
 class Row(NamedTuple):
@@ -37,6 +37,7 @@ class Block(ABC):
 
 class Grid(ABC):
     reading: Reading
+    n_rows: int  # An estimate, which counts titles too.
 
     @abstractmethod
     def blocks(self, skip_lines: int) -> Iterator[Block]:

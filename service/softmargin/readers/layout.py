@@ -57,9 +57,12 @@ def _n_numbers(row: Row) -> int:
 def _is_words(row: Row) -> bool:
     """Whether the row is surely not data: a header, or a title."""
     words = [plain(cell) for cell in row.cells if isinstance(cell, str) and cell]
-    if any(name in words for name in LABEL_NAMES) or (row.cells[0] == "" and _counts_columns(row, 1)):
-        return True
-    return _n_numbers(row) == 0 and 2 * sum(word in _MISSING for word in words) < len(words)
+    if _n_numbers(row) == 0:
+        return 2 * sum(word in _MISSING for word in words) < len(words)
+    # Numbers may be names where they count up, beside a column that is surely the label or the index.
+    numbers = [number for cell in row.cells[:_JUDGED_CELLS] if (number := parse_number(cell, ".")) is not None]
+    count_up = bool(numbers) and all(number == int(numbers[0]) + step for step, number in enumerate(numbers))
+    return (count_up and any(name in words for name in LABEL_NAMES)) or (row.cells[0] == "" and _counts_columns(row, 1))
 
 
 def _counts_columns(row: Row, start: int) -> bool:
@@ -88,7 +91,7 @@ def _find_start(head: list[Row], header: bool | None) -> tuple[int, bool]:
         above = head[headers[-1] - 1]
         if above.line == last.line - 1 and above.n_filled >= last.n_filled > 1:
             raise refusal(
-                f"Lines {above.line} and {last.line} both look like a header ({_shown(above)} and {_shown(last)}). "
+                f"Lines {above.line} and {last.line} both look like a header ({shown(above)} and {shown(last)}). "
                 f"Remove line {last.line} if it holds units or notes, or send `skip_lines={above.line}` if it holds "
                 "the names.",
                 "skip_lines",
@@ -96,7 +99,7 @@ def _find_start(head: list[Row], header: bool | None) -> tuple[int, bool]:
     return headers[-1], True
 
 
-def _shown(row: Row) -> str:
+def shown(row: Row) -> str:
     return quoted(", ".join(as_text(cell) for cell in row.cells[:_JUDGED_CELLS] if cell != ""))
 
 
@@ -128,12 +131,12 @@ def find_layout(upload: Upload, grid: Grid) -> Layout:
         )
     if options.header is None and not has_header and _counts_columns(first, 0):
         raise refusal(
-            f"Line {first.line} ({_shown(first)}) may number the columns or be a row of data. "
+            f"Line {first.line} ({shown(first)}) may number the columns or be a row of data. "
             "Send `header=true` or `header=false`.",
             "header",
         )
     if start:
-        upload.warn("lines_skipped", f"The text above line {first.line} was left out. It starts {_shown(head[0])}.")
+        upload.warn("lines_skipped", f"The text above line {first.line} was left out. It starts {shown(head[0])}.")
     if not has_header:
         return Layout(None, _usual(len(row.cells) for row in body), first.line - 1, body)
     names = _names(first, body)

@@ -35,7 +35,8 @@ def _column(layout: Layout, reference: str, option: str) -> int:
     if (column := _find(layout, reference)) is None:
         names = f"one of {listed(list(filter(None, layout.names)))}, or " if layout.names else ""
         raise refusal(
-            f"There is no column {quoted(reference)}. Set `{option}` to {names}a position from 0 to {layout.width - 1}.",
+            f"There is no column {quoted(reference)}. "
+            f"Set `{option}` to {names}a position from 0 to {layout.width - 1}.",
             option,
         )
     return column
@@ -60,8 +61,8 @@ def _index_columns(upload: Upload, layout: Layout, columns: list[int]) -> list[i
         values = layout.sample(column)
         if any(is_number(value) and not value.isdecimal() for value in values):
             raise refusal(
-                f"{layout.place(layout.n_above + 1, column)} has no name, like an index, but holds {listed(values, 3)}. "
-                "Send `index_column=true` to leave it out, or `index_column=false` to keep it.",
+                f"{layout.place(layout.n_above + 1, column)} has no name, like an index, but holds "
+                f"{listed(values, 3)}. Send `index_column=true` to leave it out, or `index_column=false` to keep it.",
                 "index_column",
             )
         upload.warn("index_ignored", f"Column {column + 1} has no name, and was left out as an index.")

@@ -7,7 +7,7 @@ import numpy as np
 from softmargin.readers.decimal_mark import find_decimal_mark
 from softmargin.readers.grid import Block, Converters, Grid, Row
 from softmargin.readers.labels import Classes
-from softmargin.readers.layout import Layout, find_layout
+from softmargin.readers.layout import LABEL_NAMES, Layout, find_layout, shown
 from softmargin.readers.names import plain
 from softmargin.readers.numbers import as_text, is_number, parse_number, unquoted
 from softmargin.readers.roles import Roles, assign_roles
@@ -17,7 +17,16 @@ from softmargin.svm.arrays import Floats
 
 _INDEX_NAMES = ("id", "index", "idx", "no", "no.", "nr", "row", "#")
 _LONG_COUNT = 10  # Rows. A worked example may well have x = 1, 2, 3, 4.
-_LABEL_ADVICE = " If this column is not the label, send `label_column`: a name, a position from 0, or none."
+
+
+def _advice_on_labels(upload: Upload, layout: Layout) -> str:
+    if upload.options.label_column == NO_LABELS:
+        return (
+            " The file has one column more than the model takes, and so this one was taken for the label. "
+            "Name the extra column with `ignore_columns`."
+        )
+    advice = " If this column is not the label, send `label_column`: a name, a position from 0, or none."
+    return advice if layout.names else f"{advice} If line {layout.body[0].line} is the header, send `header=true`."
 
 
 class _Body:
@@ -25,12 +34,12 @@ class _Body:
 
     def __init__(self, upload: Upload, layout: Layout, roles: Roles, decimal: DecimalMark) -> None:
         self.numbers, self.codes = bytearray(), bytearray()  # They grow in place, where arrays would be copied.
-        self.classes = Classes(decimal, _LABEL_ADVICE)
-        self.n_rows = self.n_empty = self.n_empty_at_end = 0
+        self.classes = Classes(decimal, _advice_on_labels(upload, layout))
+        self.n_rows = self.n_empty = 0
         self._upload, self._layout, self._roles = upload, layout, roles
         self._decimal: DecimalMark = decimal
         self._n_needed = 1 + max(roles.features[-1], roles.label or 0, *roles.ignored)
-        self._converters: Converters = dict.fromkeys(roles.ignored, len) | dict.fromkeys(roles.empty, len)
+        self._converters: Converters = dict.fromkeys((*roles.ignored, *roles.empty), len)
         if roles.label is not None:
             known = self.classes.known
             self._converters[roles.label] = lambda cell: known[cell if cell in known else unquoted(cell)]
@@ -40,7 +49,7 @@ class _Body:
         if points is None:
             points = np.array([self._point(row) for row in block.rows() if not self._is_empty(row)], np.float64)
         self.n_rows += len(points)
-        self._upload.check_size(rows=self.n_rows, array_bytes=len(self.numbers) + points.nbytes + 8 * self.n_rows)
+        self._upload.check_size(rows=self.n_rows)
         self.numbers += points.tobytes()
 
     def _at_once(self, block: Block) -> Floats | None:
@@ -53,13 +62,11 @@ class _Body:
         if roles.label is not None:
             self.codes += matrix[:, roles.label].astype(np.uint8).tobytes()
         self.n_empty += n_empty
-        self.n_empty_at_end = 0
         return matrix.take(roles.features, axis=1)
 
     def _is_empty(self, row: Row) -> bool:
         is_empty = not row.n_filled
         self.n_empty += is_empty
-        self.n_empty_at_end = self.n_empty_at_end + 1 if is_empty else 0
         return is_empty
 
     def _point(self, row: Row) -> list[float | None]:
@@ -85,7 +92,7 @@ class _Body:
         layout, n_cells = self._layout, len(row.cells)
         others = "the header has" if layout.names else "other rows have"
         if n_cells < layout.width:
-            fault, mend = f"{layout.place(row.line, n_cells)} is missing", "Complete the row, or remove it."
+            fault, mend = f"{layout.place(row.line, n_cells)} is missing", f"Complete {shown(row)}, or remove it."
         else:
             column = next(column for column in range(layout.width, n_cells) if row.cells[column] != "")
             fault = f"{layout.place(row.line, column)}: {quoted(as_text(row.cells[column]))} is past the last column"
@@ -118,7 +125,7 @@ class _Body:
         if row.line != self._layout.body[0].line:
             return ""
         if self._layout.names is not None:
-            return " If the header was misjudged, send `skip_lines` or `delimiter`."
+            return " If this line holds units or notes, remove it; if it is the header, send `skip_lines`."
         return f" If this line is the header, send `header=true`; if it is a title, `skip_lines={row.line}`."
 
 
@@ -147,17 +154,17 @@ def read_table(upload: Upload, grid: Grid) -> Contents:
     if unwanted is not None:
         upload.warn("label_ignored", f"Column {quoted(layout.reference(unwanted))} was left out as the label.")
         # Where only its place says that it is the label, it is still read, and must hold two values at most.
-        if upload.matches_by_name(layout.names):
+        if upload.matches_by_name(layout.names) or plain(layout.reference(unwanted)) in LABEL_NAMES:
             roles = Roles(roles.features, None, [*roles.ignored, unwanted], roles.empty)
+    upload.check_size(array_bytes=8 * grid.n_rows * len(roles.features))
     decimal = find_decimal_mark(upload, grid, layout, roles.features)
     body = _Body(upload, layout, roles, decimal)
     for block in grid.blocks(layout.body[0].line - 1):
         body.add(block)
     points = np.frombuffer(body.numbers).reshape(body.n_rows, len(roles.features))
     _check_for_index(upload, layout, roles.features[0], points)
-    # A sheet ends at its last used cell, so even its last rows are empty only if they hold errors.
-    if n_empty := body.n_empty - (grid.reading.sheet is None) * body.n_empty_at_end:
-        upload.warn("empty_rows", f"Rows without any value were left out: {n_empty:,}.")
+    if body.n_empty:
+        upload.warn("empty_rows", f"Rows without any value were left out: {body.n_empty:,}.")
 
     reading, labels = grid.reading, None
     reading.decimal, reading.header, reading.skip_lines = decimal, layout.names is not None, layout.n_above

@@ -11,9 +11,10 @@ import chardet
 from softmargin.errors import TooLarge
 from softmargin.readers.upload import Upload, quoted, refusal
 
-_SAMPLE_BYTES = 200_000
-_PIECE = 1 << 18  # Characters.
-_LINE_PER_FEATURE = 64
+_SAMPLE_BYTES = 4 << 20
+_PIECE = 1 << 16  # Characters.
+_LONGEST_LINE, _PER_FEATURE = 1 << 18, 64
+_SPARE_LINES = 20_000  # Titles and comments.
 
 # Bytes that do not decode become NUL, so that the message can give their line.
 _MARK = "softmargin.mark"
@@ -25,17 +26,20 @@ def encoding_of(upload: Upload) -> str:
     if upload.options.encoding is not None:
         return upload.options.encoding
     with upload.path.open("rb") as file:
-        found = chardet.detect(
-            file.read(_SAMPLE_BYTES),
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
-            prefer_superset=True,
-            compat_names=False,
-        )
+        lines = file.read(_SAMPLE_BYTES).splitlines(keepends=True)
+    # Lines of plain ASCII say nothing, and rows of digits would drown the few words that the library can judge.
+    sample = b"".join(line for line in lines if not line.isascii() or b"\0" in line)
+    found = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
+    )
     if found["encoding"] is None:
         raise refusal(
             f"The file is not text: it looks like {found['mime_type']}. "
             "Unpack it if it is compressed, and send CSV, TSV, xlsx or LIBSVM. If it is text, send its `encoding`."
         )
+    if not found["encoding"].startswith("utf"):
+        message = f"The text was read as {found['encoding']}. If names or labels look wrong, send its `encoding`."
+        upload.warn("encoding_assumed", message)
     return found["encoding"]
 
 
@@ -45,7 +49,7 @@ class Text:
     def __init__(self, upload: Upload, encoding: str) -> None:
         self.line = 0
         self._encoding = encoding
-        self._longest = _PIECE + _LINE_PER_FEATURE * upload.settings.max_features
+        self._longest = _LONGEST_LINE + _PER_FEATURE * upload.settings.max_features
         try:
             self._file = upload.path.open(encoding=encoding, errors=_MARK)
         except (LookupError, ValueError):
@@ -66,8 +70,11 @@ class Text:
             text, rest = "\0", ""
         if ("\0" in text or not text.isascii()) and (fault := _NOT_TEXT.search(text)):
             line = self.line + 1 + text.count("\n", 0, fault.start())
-            message = f"Line {line} is not text in {self._encoding}. Save the file as UTF-8, or send its `encoding`."
-            raise refusal(message, "encoding")
+            raise refusal(
+                f"Line {line} is not text in {self._encoding}. "
+                "Unpack it if the file is compressed. Otherwise save it as UTF-8, or send its `encoding`.",
+                "encoding",
+            )
         if len(rest) == self._longest:
             line = self.line + 1 + text.count("\n", 0, -1)
             raise TooLarge(
@@ -76,6 +83,8 @@ class Text:
             )
         if self.line == 0:
             text = text.removeprefix("\ufeff")
+        if len(text) < size:  # The end of the file, where empty lines are not worth a warning.
+            text = text.rstrip("\n")
         lines = text.removesuffix("\n").split("\n") if text else []
         self.line += len(lines)
         return lines
@@ -88,3 +97,14 @@ class Text:
     def skip(self, n_lines: int | None) -> None:
         for _ in range(n_lines or 0):
             self.read(0)
+
+
+def count_rows(upload: Upload, encoding: str) -> int:
+    """About how many rows there are. This is far quicker than reading them, so too many are refused early."""
+    n_filled = 0
+    with Text(upload, encoding) as text:
+        while lines := text.read():
+            n_filled += len(lines) - lines.count("")
+            # Double-spaced files exist, but empty lines without end must not hold a worker.
+            upload.check_size(rows=max(n_filled, text.line // 3) - _SPARE_LINES)
+    return n_filled

@@ -72,6 +72,7 @@ class Sheet(Grid):
         except CalamineError as error:
             raise unreadable(error) from None
         self.reading = Reading(format="xlsx", sheet=self._sheet.name)
+        self.n_rows = self._sheet.height
 
     def blocks(self, skip_lines: int) -> Iterator[Block]:
         rows = islice(_rows(self._sheet), skip_lines, None)

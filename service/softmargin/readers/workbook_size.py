@@ -77,7 +77,7 @@ def check_workbook_size(upload: Upload) -> None:
             if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
                 raise unreadable("it holds no workbook")
             for part in parts:
-                if re.search(r"(?i)sheets[/\\][^/\\]+\.xml$", part.filename):
+                if part.filename.lower().endswith(".xml"):
                     with archive.open(part) as stream:
                         _check_part(upload, stream)
     # The last three are an encrypted part or an unknown compression, a bad row number, and an offset past the file.
