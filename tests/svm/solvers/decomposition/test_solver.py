@@ -133,6 +133,17 @@ def test_wide_sparse_points_stay_sparse(kernel):
     assert peak < 80e6  # Its used columns alone would take 350 MB when dense.
 
 
+@pytest.mark.parametrize("C", [1.0, np.inf])
+def test_a_linear_kernel_with_more_free_rows_than_a_factor_can_hold(C):
+    random = np.random.default_rng(0)
+    points = random_array((2000, 3000), density=0.006, format="csr", rng=random)
+    labels, costs = random.choice([-1.0, 1.0], 2000), np.full(2000, C)
+    solution = solve(points, labels, costs, Kernel(), Budget(kernel_memory=1 << 22))
+    assert_optimal(solution, points.toarray(), labels, costs, Kernel())
+    assert np.count_nonzero((solution.alpha > 0) & (solution.alpha < C)) > 1000
+    assert solution.iterations < 30_000  # SMO alone takes several times as many.
+
+
 def test_progress_rises_and_the_deadline_stops_every_thread():
     (points, labels), shares, threads = rings(150_000), [], threading.active_count()
     budget = Budget(time.monotonic() + 1.5, threads=2, on_progress=shares.append)

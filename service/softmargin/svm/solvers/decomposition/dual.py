@@ -32,6 +32,14 @@ class Dual:
     upper: Floats
     residual: Floats
 
+    @classmethod
+    def at_zero(cls, labels: Floats, costs: Floats) -> "Dual":
+        bounds, n_rows = labels * costs, len(labels)
+        return cls(np.arange(n_rows), np.zeros(n_rows), np.minimum(bounds, 0.0), np.maximum(bounds, 0.0), labels.copy())
+
+    def hard_margin(self) -> bool:
+        return bool(np.isinf(self.upper - self.lower).all())
+
     def part(self, places: Indices) -> "Dual":
         """A copy of some of the variables."""
         return Dual(self.rows[places], self.beta[places], self.lower[places], self.upper[places], self.residual[places])
@@ -43,6 +51,10 @@ class Dual:
         """The rows whose variables differ from these earlier values, and by how much."""
         moved = np.flatnonzero(self.beta != beta)
         return self.rows[moved], self.beta[moved] - beta[moved]
+
+    def support(self) -> tuple[Indices, Floats]:
+        """The rows whose variables are not 0, and those variables."""
+        return self.moves_since(np.zeros_like(self.beta))
 
     def free(self) -> Booleans:
         return (self.beta > self.lower) & (self.beta < self.upper)

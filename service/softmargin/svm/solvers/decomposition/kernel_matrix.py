@@ -27,7 +27,7 @@ _TILE_ROWS, _TILE_COLUMNS = 256, 1024
 class KernelMatrix(ABC):
     def __init__(self, features: Features, crew: Crew, precision: Precision) -> None:
         self.crew, self.precision, self.degree = crew, precision, features.degree
-        self.offsets, rows = features.offsets.astype(precision), features.rows
+        self.offsets, self.diagonal, rows = features.offsets.astype(precision), features.diagonal, features.rows
         n_rows, self.n_features = rows.shape
         if isinstance(rows, np.ndarray):
             self.rows: Any = np.ascontiguousarray(rows, precision)
@@ -46,6 +46,12 @@ class KernelMatrix(ABC):
 
     def _products_per_value(self) -> float:
         return float(len(self.csr[0]) / len(self.offsets))
+
+    def product_cycles(self, n_targets: int, n_sources: int) -> float:
+        """About what one product costs. A linear one goes through w, and makes no kernel values."""
+        if self.degree == 1:
+            return (n_targets + 2 * n_sources) * (20 + 6 * len(self.csr[0]) / len(self.offsets))
+        return n_targets * n_sources * self.cycles_per_value
 
     def product_onto(self, targets: Indices) -> Product:
         """The function (sources, weights) ↦ K[targets, sources] @ weights. It is worth keeping for several calls."""

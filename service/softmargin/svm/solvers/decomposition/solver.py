@@ -12,20 +12,17 @@ from softmargin.svm.solvers.decomposition import active_set
 from softmargin.svm.solvers.decomposition.crew import Crew
 from softmargin.svm.solvers.decomposition.dual import Dual
 from softmargin.svm.solvers.decomposition.features import Features
+from softmargin.svm.solvers.decomposition.gradients import GradientAscent
 from softmargin.svm.solvers.decomposition.kernel_matrix import kernel_matrix
 from softmargin.svm.solvers.decomposition.progress import Progress
+from softmargin.svm.solvers.decomposition.schedule import SETTLED, Schedule
 from softmargin.svm.solvers.decomposition.working_sets import Ascent
 
 FULL_ACCURACY = 1e-12
-_SETTLED = 3e-3  # At this violation few rows have yet to reach or leave a bound, so Newton's method takes over.
+_AIM = 0.8  # Of the tolerance, which leaves room for fresh residuals to differ.
 _ROUND_REDUCTION = 1e-5  # What SMO can gain on float32 kernel values before the residuals must be made afresh.
 _NEAR = 0.02  # A row further than this from the margin needs no exact residual.
-_ROUNDING_LEVEL = 1e-9  # Below this violation, a round that gains nothing has met the rounding of the residuals.
-_PATIENCE = 8  # Rounds that may gain nothing above it.
-_NEIGHBOURS = 256  # Rows at a bound that a Newton block takes besides the free ones, at the least.
-_MOST_NEIGHBOURS = 4096
-_PARTIAL_BLOCK = 1024
-_SMALL_WORK = 2e7  # Cycles.
+_GRADIENT_TURNS = 8  # Conjugate gradients lose their pace when they are interrupted.
 
 
 class DualSolution(NamedTuple):
@@ -69,22 +66,14 @@ def warm_up() -> None:
 
 class _Rounds:
     def __init__(self, features: Features, labels: Floats, costs: Floats, crew: Crew, tolerance: float) -> None:
-        self.labels, self.tolerance, self.budget = labels.astype(float), tolerance, crew.budget
+        self.labels, self.tolerance = labels.astype(float), tolerance
         self.exact = kernel_matrix(features, crew, np.float64)
         self.rough = kernel_matrix(features, crew, np.float32) if features.suits_float32() else self.exact
-        bounds, n_rows = self.labels * costs, len(labels)
-        lower, upper = np.minimum(bounds, 0.0), np.maximum(bounds, 0.0)
-        self.dual = Dual(np.arange(n_rows), np.zeros(n_rows), lower, upper, self.labels.copy())
-        self.hard_margin = bool(np.isinf(costs).all())
-        self.progress = Progress(self.budget, self.dual)
-        # Each method gets about the work of an easy problem at a time, and then the other has its turn.
-        self.allowance = _SMALL_WORK + 4 * n_rows**2 * self.rough.cycles_per_value
-        self.iterations, self.smo_cycles, self.newton_cycles = 0, 0.0, 0.0
-        self.smo_rate = self.newton_rate = 0.0  # What each method's last round gained for a cycle.
-        self.slow_rounds = 0  # Successive rounds of SMO that ran out of allowance.
+        self.dual = Dual.at_zero(self.labels, costs)
+        self.schedule = Schedule(self.dual, self.exact, self.rough)
+        self.progress = Progress(crew.budget, self.dual)
+        self.iterations = 0
         self.stale = False  # Whether Newton's method has moved far since the residuals were made afresh.
-        self.neighbours = _NEIGHBOURS
-        self.diagonal = features.diagonal
         self.drift = 0.0  # The largest error found in a residual.
 
     def start_from(self, alpha: Floats) -> None:
@@ -93,83 +82,65 @@ class _Rounds:
         rise, fall = dual.beta[dual.beta > 0].sum(), -dual.beta[dual.beta < 0].sum()
         if not math.isclose(rise, fall, rel_tol=1e-12):
             dual.beta[np.sign(dual.beta) == np.sign(rise - fall)] *= min(rise, fall) / max(rise, fall)
-        dual.residual -= self.rough.product_onto(dual.rows)(*dual.moves_since(np.zeros_like(alpha)))
-        if dual.violation() <= max(self.tolerance, _SETTLED):  # No round of SMO will do this.
+        dual.residual -= self.rough.product_onto(dual.rows)(*dual.support())
+        if dual.violation() <= max(self.tolerance, SETTLED):  # No round of SMO will do this.
             self._refresh_near_rows()
 
     def run(self) -> None:
-        best_violation, best_objective, idle = math.inf, 0.0, 0
         while (violation := self.dual.violation()) > self.tolerance:
-            objective = self._objective()
-            if violation < 0.8 * best_violation or objective > (1.01 if self.hard_margin else 1.0001) * best_objective:
-                best_violation, best_objective, idle = min(violation, best_violation), objective, 0
+            if self.schedule.stalled(violation, self._objective()):
+                return
+            if self.schedule.wants_gradients():
+                self._gradient_round(violation)
+            elif size := self.schedule.newton_block(violation):
+                if self._newton_round(size):
+                    return
             else:
-                idle += 1
-            if idle > (_PATIENCE if violation > _ROUNDING_LEVEL else 0):
-                return
-            if not np.abs(self.dual.beta) @ self.diagonal * np.finfo(float).eps < 1:  # No digit of a score is left.
-                return
-            if not (size := self._newton_block(violation, idle)):
                 self._smo_round(violation)
-            elif self._newton_round(size):
-                return
-
-    def _newton_block(self, violation: float, idle: int) -> int:
-        """How many rows Newton's method should take now, or 0 if it is the turn of SMO."""
-        n_free = int(np.count_nonzero(self.dual.free()))
-        fitting = min(active_set.largest_block(self.budget), len(self.labels))
-        whole = min(n_free + max(self.neighbours, n_free // 4), fitting)
-        if idle:
-            return whole if idle % 2 else 0
-        # It costs up to the cube of the free rows, so it takes them all only once SMO has spent as much.
-        credit = self.smo_cycles + _SMALL_WORK
-        affordable = n_free <= whole and active_set.starting_cycles(whole, n_free, self.exact) <= credit
-        gaining = self.newton_rate > self.smo_rate
-        if affordable and (violation <= 2 * _SETTLED or self.slow_rounds or self.newton_cycles):
-            return whole if gaining or self.newton_cycles <= 3 * credit else 0
-        # SMO creeps on a kernel matrix of low rank, where exact steps on a part of the rows go much further.
-        if self.slow_rounds > 1 and violation > _SETTLED and (gaining or self.newton_cycles <= credit / 4):
-            return min(_PARTIAL_BLOCK, fitting)
-        return 0
 
     def _smo_round(self, violation: float) -> None:
         dual, before, objective = self.dual, self.dual.copy(), self._objective()
-        stops_for_newton = violation > 2 * _SETTLED and self.tolerance < _SETTLED / 10
-        target = _SETTLED if stops_for_newton else violation * _ROUND_REDUCTION
-        ascent = Ascent(self.rough, max(target, 0.8 * self.tolerance), self.allowance, self.progress.report)
+        stops_for_newton = violation > 2 * SETTLED and self.tolerance < SETTLED / 10
+        target = max(SETTLED if stops_for_newton else violation * _ROUND_REDUCTION, _AIM * self.tolerance)
+        ascent = Ascent(self.rough, target, self.schedule.allowance, self.progress.report)
         ascent.run(dual)
-        self.iterations += ascent.steps
-        self.smo_cycles += ascent.cycles
-        self.slow_rounds = self.slow_rounds + 1 if ascent.cycles >= self.allowance else 0
-        if self.hard_margin and self.slow_rounds:
+        cut_short = ascent.cycles >= self.schedule.allowance
+        if cut_short and dual.hard_margin():
             self._stretch()
         self._refresh_near_rows()
-        if not self.drift < _NEAR or (not self.slow_rounds and dual.violation() > violation / 2):
+        if not self.drift < _NEAR or (not cut_short and dual.violation() > violation / 2):
             self.rough = self.exact
         self._undo_if_worse(before, objective)
-        self.smo_rate = (self._objective() - objective) / (1 + ascent.cycles)
+        self.iterations += ascent.steps
+        self.schedule.after_smo(ascent.cycles, self._objective() - objective)
+
+    def _gradient_round(self, violation: float) -> None:
+        allowance = _GRADIENT_TURNS * self.schedule.allowance
+        ascent = GradientAscent(self.exact, _AIM * self.tolerance, allowance, self.progress.report)
+        ascent.run(self.dual)
+        self._refresh_near_rows()
+        self.iterations += ascent.steps
+        self.schedule.after_gradients(self.dual.violation() / violation)
 
     def _newton_round(self, size: int) -> bool:
         """Returns whether it ended at the optimum, as nearly as rounding allows."""
         dual, before, objective = self.dual, self.dual.copy(), self._objective()
-        finish = active_set.finish(dual, self.exact, size, self.tolerance, self.allowance)
-        self.iterations += finish.pivots
+        finish = active_set.finish(dual, self.exact, size, self.tolerance, self.schedule.allowance)
         sources, changes = dual.moves_since(before.beta)
         shift = self.exact.product_onto(dual.rows)(sources, changes)
         dual.residual -= shift
         # A short step adds no rounding to speak of, and brings no row with a rough residual to the margin.
         self.stale |= not (np.ptp(shift) < _NEAR / 2 and np.abs(changes).sum() <= np.abs(dual.beta).sum())
         solved = dual.violation() <= max(4 * finish.floor, self.tolerance)
-        if finish.floor and dual.violation() > _SETTLED and self.neighbours < _MOST_NEIGHBOURS:
-            self.neighbours *= 2  # The block was solved, and the rows left out of it were the trouble.
+        block_too_small = finish.floor != 0 and dual.violation() > SETTLED
         if solved and self.stale:
             self._refresh_near_rows()
             solved = False
         self.progress.report(dual)
         undone = self._undo_if_worse(before, objective)
-        cycles = finish.cycles + len(sources) * len(shift) * self.exact.cycles_per_value
-        self.newton_cycles += cycles
-        self.newton_rate = (self._objective() - objective) / cycles
+        self.iterations += finish.pivots
+        cycles = finish.cycles + self.exact.product_cycles(len(shift), len(sources))
+        self.schedule.after_newton(cycles, self._objective() - objective, block_too_small)
         return solved and not undone
 
     def _stretch(self) -> None:
@@ -194,7 +165,7 @@ class _Rounds:
 
     def _refresh(self, rows: Indices) -> None:
         dual = self.dual
-        fresh = self.labels[rows] - self.exact.product_onto(rows)(*dual.moves_since(np.zeros_like(dual.beta)))
+        fresh = self.labels[rows] - self.exact.product_onto(rows)(*dual.support())
         self.drift = float(np.abs(fresh - dual.residual[rows]).max(initial=self.drift))
         dual.residual[rows] = fresh
 

@@ -65,8 +65,8 @@ class Ascent:
             dual.beta[chosen] = block.beta
             self._stuck = not len(sources)  # The steps are below the resolution of β.
             self.steps += steps
-            values = len(chosen) ** 2 + len(sources) * len(in_play)
-            self.cycles += _CYCLES_PER_BLOCK + steps * (200 + len(chosen)) + values * self._matrix.cycles_per_value
+            self.cycles += _CYCLES_PER_BLOCK + len(chosen) ** 2 * self._matrix.cycles_per_value
+            self.cycles += steps * (200 + len(chosen)) + self._matrix.product_cycles(len(in_play), len(sources))
 
         del product  # Its packed copy of the rows.
         places, aside = np.flatnonzero(in_play), np.flatnonzero(~in_play)
@@ -75,7 +75,7 @@ class Ascent:
         sources, changes = part.moves_since(dual.beta[places])
         dual.residual[aside] -= self._matrix.product_onto(dual.rows[aside])(sources, changes)
         dual.beta[places], dual.residual[places] = part.beta, part.residual
-        self.cycles += len(sources) * len(aside) * self._matrix.cycles_per_value
+        self.cycles += self._matrix.product_cycles(len(aside), len(sources))
 
 
 def _working_set(rising: Floats, falling: Floats, last: Indices, size: int) -> Indices:
