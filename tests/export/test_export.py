@@ -70,7 +70,7 @@ def training_cases(http):
     """Each case's name, its training request, and rows that are not trained on."""
     random, rows = np.random.default_rng(0), overlapping(90, 3)
     labels, dense = rows["labels"][:80], np.array(rows["points"])
-    wide = (random.random((90, 200)) < 0.05) * random.integers(1, 5, (90, 200)) * 1.0
+    wide = (random.random((90, 400)) < 0.015) * random.integers(1, 5, (90, 400)) * 1.0
     wide[0, -1] = 1
     layouts = {
         "dense": (dense * [1, 3, 0] + [0, 2, 7], None),
@@ -89,6 +89,8 @@ def training_cases(http):
     for kernel, settings in KERNELS.items():
         contradiction = {"points": [[1, 2]] * 3, "labels": [-1, -1, 1]}
         yield f"zero-w-{kernel}", contradiction | {"kernel": settings}, dense[80:, :2]
+    mostly_zeros = {"points": wide[:80].tolist(), "labels": labels, "scaling": "minmax"}
+    yield "mostly-zeros", mostly_zeros | {"kernel": KERNELS["rbf"]}, wide[80:]
     yield "hard", XOR | {"kernel": KERNELS["rbf"], "hard_margin": True}, dense[80:, :2]
 
 

@@ -98,6 +98,11 @@ def test_rows_without_labels_are_drawn_by_prediction(http, name, kind):
     assert {"predicted +1 (2)", "predicted −1 (1)", "abstained (1)", "4 rows without labels"} <= set(drawn.texts)
 
 
+def test_named_columns_are_matched_also_without_labels(http, name):
+    train(http, name, {"points": [[1, 0], [-1, 0]], "labels": [1, -1], "feature_names": ["a", "b"]})
+    assert "predicted +1 (1)" in picture(http, name, {"points": [[-5, 5]], "feature_names": ["b", "a"]}).texts
+
+
 def test_data_sets_are_drawn_with_or_without_labels(http, name):
     train(http, name)
     labelled = upload(http, "test.csv", "a,b,label\n4,4,1\n0,0,-1\n0,1,1\n")

@@ -32,7 +32,7 @@ def _training_rows(context: Context, resolved: Resolved, served: Served) -> Scor
 
 
 def _posted_rows(context: Context, request: PlotRequest, served: Served) -> ScoredRows:
-    unlabelled = Rows.model_construct(points=request.points, dataset=request.dataset)
+    unlabelled = Rows.model_construct(**{field: getattr(request, field) for field in Rows.model_fields})
     points, labels, _ = rows_for(context, unlabelled if request.labels is None else request, served)
     n_rows = points.shape[0]
     if n_rows <= (most := max(_FEWEST_SCORED, _SCORING_WORK // max(1, served.model.work_per_row))):

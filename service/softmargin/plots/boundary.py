@@ -91,10 +91,11 @@ def _draw_rows(axes: Axes, rows: ScoredRows, shown: Indices, places: Floats) -> 
             entries[f"{name} ({count:,})"] = Line2D([], [], markersize=6.5 * scale**0.6, **look)
 
     classes, opacity = rows.classes, 1.0 if len(shown) < 500 else 0.75
-    # The rarer class goes on top.
-    for value in sorted(LOOKS, key=lambda value: -np.count_nonzero(classes == value)):
-        name, (colour, marker) = rows.class_name(value), LOOKS[value]
-        mark(name, f"class{value:+}", classes == value, marker, 1, color=colour, markeredgewidth=0, alpha=opacity)
+    for value, (colour, marker) in LOOKS.items():
+        members = classes == value
+        # The rarer class goes on top.
+        fill: dict[str, Any] = {"color": colour, "markeredgewidth": 0, "alpha": opacity, "zorder": 2 - members.mean()}
+        mark(rows.class_name(value), f"class{value:+}", members, marker, 1, **fill)
     outline: dict[str, Any] = {"color": INK, "markerfacecolor": "none", "markeredgewidth": size / 9}
     if rows.support is not None:
         mark("support vector", "support", rows.support, "o", 1.9, alpha=opacity**2, **outline)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -47,7 +48,8 @@ class _Histogram:
 
     @property
     def beyond(self) -> Booleans:
-        return (self.values < self.edges[0]) | (self.values > self.edges[-1])
+        beyond: Booleans = (self.values < self.edges[0]) | (self.values > self.edges[-1])
+        return beyond
 
     def notes(self, fate: str) -> list[str]:
         """Says what became of the values beyond the axis, if there are any."""
@@ -55,7 +57,7 @@ class _Histogram:
         extent = f"The range is {self.values.min():.3g} to {self.values.max():.3g}."
         return [f"{fate} {rows} beyond the axis. {extent}"] if self.beyond.any() else []
 
-    def draw(self, axes: Axes, which: Booleans, **look: object) -> Artist:
+    def draw(self, axes: Axes, which: Booleans, **look: Any) -> Artist:
         return axes.stairs(np.bincount(self.bins[which], minlength=len(self.edges) - 1), self.edges, fill=True, **look)
 
     def draw_errors(self, axes: Axes, wrong: Booleans) -> Artist:

@@ -13,7 +13,7 @@ Datatype = Literal[
 ]
 OutputName = Literal["score", "prediction", "tie"]
 
-_EXAMPLE = {"inputs": [{"name": "points", "shape": [2, 2], "datatype": "FP64", "data": [3, 1, 1, 2]}]}
+_EXAMPLE: dict[str, Any] = {"inputs": [{"name": "points", "shape": [2, 2], "datatype": "FP64", "data": [3, 1, 1, 2]}]}
 _NUMBERS = {"type": "array", "items": {"type": ["number", "boolean"]}}
 
 
