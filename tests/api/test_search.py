@@ -1,3 +1,6 @@
+import json
+import re
+
 import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -5,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from tests.support.requests import THREE_POINTS, answer, job_when, problem, submit, train
+from tests.support.requests import ROOT, THREE_POINTS, answer, job_when, problem, submit, train
 from tests.svm.solvers.decomposition.reference import rings
 
 POINTS, LABELS = rings(200, 2, noise=0.2)
@@ -43,6 +46,12 @@ def test_the_winner_is_that_of_scikit_learn_and_is_stored_with_the_report(http, 
     assert answer(http.get(f"/v1/models/{name}/versions/1"))["search"] == report
     scores = answer(http.post(f"/v1/models/{name}/versions/1/score", json={"points": ROWS["points"]}))["scores"]
     np.testing.assert_allclose(scores, peer.decision_function(POINTS), atol=1e-3)
+
+
+def test_the_example_in_the_docs_gives_its_report(http):
+    page = (ROOT / "docs" / "search.md").read_text(encoding="utf-8")
+    body, report = map(json.loads, re.findall(r"```json\n(.*?)```", page, re.DOTALL))
+    assert answer(http.post("/v1/solve", json=body))["search"] == report
 
 
 def test_a_job_searches_the_default_grid(http, name):
