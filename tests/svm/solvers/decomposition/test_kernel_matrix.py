@@ -8,6 +8,7 @@ from softmargin.svm.solvers.decomposition import Queries
 from softmargin.svm.solvers.decomposition.crew import Crew
 from softmargin.svm.solvers.decomposition.features import Features
 from softmargin.svm.solvers.decomposition.kernel_matrix import kernel_matrix
+from softmargin.svm.solvers.decomposition.row_cache import CachedMatrix
 from tests.svm.solvers.decomposition.reference import gram
 
 KERNELS = [Kernel(), Kernel("rbf", 0.05), Kernel("poly", 0.05, 3, 1.0), Kernel("poly", 0.05, 1, 2.0)]
@@ -34,6 +35,21 @@ def test_blocks_and_products_match_the_formula(kernel, layout, precision, error)
     np.testing.assert_allclose(block[:, :301], expected[sources], rtol=0, atol=error * size)
     np.testing.assert_allclose(1e60 * sums, expected[targets] @ weights, rtol=0, atol=20 * error * size)
     np.testing.assert_allclose(features.diagonal[sources], expected[sources].diagonal(), rtol=1e-13)
+
+
+@pytest.mark.parametrize("rows_kept", [0, 100, 1100])
+def test_kept_rows_match_the_formula(rows_kept):
+    random, kernel = np.random.default_rng(0), Kernel("rbf", 0.01)
+    points = random.normal(size=(1100, 130))
+    expected = gram(kernel, points, points)
+    with Crew(Budget(threads=2)) as crew:
+        matrix = CachedMatrix(Features.of(points, kernel), crew, np.float64, 8 * 1100 * rows_kept)
+        for size in (70, 500, 900):
+            rows, sources, targets = (random.permutation(1100)[:size] for _ in range(3))
+            weights = random.normal(size=size)
+            np.testing.assert_allclose(matrix.block(rows)[:, :size], expected[np.ix_(rows, rows)], atol=1e-14, rtol=0)
+            sums = matrix.product_onto(targets)(sources, weights)
+            np.testing.assert_allclose(sums, expected[np.ix_(targets, sources)] @ weights, atol=1e-12, rtol=0)
 
 
 def test_the_exponential_is_right_to_rounding_over_its_range():

@@ -1,3 +1,4 @@
+import gc
 import threading
 import time
 import tracemalloc
@@ -121,6 +122,25 @@ def test_kernel_values_stay_within_their_memory():
     solution, peak = peak_bytes_of_solving(points, labels, costs, kernel, Budget(threads=2, kernel_memory=limit))
     assert_optimal(solution, points, labels, costs, kernel)
     assert peak < limit + 400 * 3000  # The whole matrix would take 72 MB.
+
+
+@pytest.mark.parametrize("limit", [8 << 20, 1 << 30], ids=["some rows kept", "all rows kept"])
+@pytest.mark.parametrize("kernel", [Kernel("rbf", 0.01), Kernel("poly", 0.01, 2, 1.0)], ids=str)
+def test_kept_rows_of_wide_points_stay_within_the_memory_and_are_freed(kernel, limit):
+    (points, labels), costs = rings(1500, 100), np.ones(1500)
+    alone = solve(points, labels, costs, kernel, Budget(kernel_memory=limit))
+    gc.disable()
+    tracemalloc.start()
+    try:
+        solution = solve(points, labels, costs, kernel, Budget(threads=2, kernel_memory=limit))
+        left, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert_optimal(solution, points, labels, costs, kernel)
+    assert solution.alpha.tobytes() == alone.alpha.tobytes()
+    assert peak < limit + 4 * points.nbytes
+    assert left < points.nbytes
 
 
 @pytest.mark.parametrize("kernel", [Kernel(), RBF], ids=str)

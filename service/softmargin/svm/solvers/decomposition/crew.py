@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Self
 
 from softmargin.svm.budget import Budget
@@ -34,7 +35,7 @@ class Crew:
             for start in starts:
                 task(slice(start, min(start + step, count)))
 
-        helpers = [self._helpers.submit(work) for _ in range(threads - 1)]
+        helpers = [self._helpers.submit(copy_context().run, work) for _ in range(threads - 1)]  # With np.errstate.
         try:
             for start in starts:
                 task(slice(start, min(start + step, count)))

@@ -1,7 +1,8 @@
 """The points and the kernel in the form that the compiled loops take, and in the layout that is fastest for them."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,7 +16,8 @@ _WIDEST_SPARSE_PANEL = 512  # With at least one entry in 32, so that panels stay
 _LARGEST_WIDE_NORM = 1e5  # Differences cost far more on wide rows, so they wait until the certificate needs them.
 
 
-class Features(NamedTuple):
+@dataclass(frozen=True)
+class Features:
     """`kernel_loops` defines the rows, offsets and degree."""
 
     rows: Points
@@ -46,6 +48,13 @@ class Features(NamedTuple):
         if shift is not None:
             offsets += gamma * (shift @ shift / 2 - points @ shift)
         return cls(rows, offsets, degree, (norms + 2 * offsets) ** degree, narrow)
+
+    @cached_property
+    def products_per_value(self) -> float:
+        """The work of one inner product. Wide sparse rows pay only for the features they share, but more for each."""
+        if self.narrow or isinstance(self.rows, np.ndarray):
+            return float(self.rows.size / len(self.offsets))
+        return 10 + 20 * float(np.sum((np.bincount(self.rows.indices) / len(self.offsets)) ** 2))
 
     def suits_float32(self) -> bool:
         """Whether float32 would hold the kernel values and tell them apart. The solver still checks what it gets."""

@@ -1,6 +1,6 @@
-"""The kernel matrix of a set of rows, made piece by piece and never kept.
+"""The kernel matrix of a set of rows, made piece by piece and not kept.
 
-There is no row cache: on narrow data a value is made as fast as it could be read back from memory.
+On narrow data a value is made as fast as it could be read back from memory. `row_cache` serves the rest.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from softmargin.svm.arrays import Floats, Indices, is_sparse
+from softmargin.svm.arrays import Floats, Indices, blocks, is_sparse
 from softmargin.svm.solvers.decomposition import kernel_loops as loops
 from softmargin.svm.solvers.decomposition.crew import Crew
 from softmargin.svm.solvers.decomposition.features import Features
@@ -20,6 +20,7 @@ from softmargin.svm.solvers.decomposition.lanes import LANE_BYTES, padded
 Precision: TypeAlias = type[np.floating[Any]]
 Reals: TypeAlias = NDArray[Any]  # At the matrix's own precision.
 Product: TypeAlias = Callable[[Indices, Floats], Floats]
+Visit: TypeAlias = Callable[[slice, slice, Reals], None]  # Takes a tile, after its places among sources and targets.
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 1024
 
@@ -35,17 +36,15 @@ class KernelMatrix(ABC):
         else:
             self.rows = rows.astype(precision, copy=False)
             self.csr = self.rows.data, self.rows.indices.astype(np.int32), self.rows.indptr.astype(np.int64)
-        self.cycles_per_value = self.offsets.itemsize * (0.25 + self._products_per_value() / 40)
+        self.cycles_per_value = self.offsets.itemsize * (0.25 + features.products_per_value / 40)
 
     @abstractmethod
     def block(self, rows: Indices) -> Reals:
         """K[rows, rows], with columns of padding that hold finite values."""
 
     @abstractmethod
-    def _sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]: ...
-
-    def _products_per_value(self) -> float:
-        return float(len(self.csr[0]) / len(self.offsets))
+    def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
+        """`product_onto` at the matrix's own precision, for weights up to 1. The sums may be padded."""
 
     def product_cycles(self, n_targets: int, n_sources: int) -> float:
         """About what one product costs. A linear one goes through w, and makes no kernel values."""
@@ -55,7 +54,7 @@ class KernelMatrix(ABC):
 
     def product_onto(self, targets: Indices) -> Product:
         """The function (sources, weights) ↦ K[targets, sources] @ weights. It is worth keeping for several calls."""
-        sums = self._linear_sums_onto(targets) if self.degree == 1 else self._sums_onto(targets)
+        sums = self._linear_sums_onto(targets) if self.degree == 1 else self.sums_onto(targets)
 
         def product(sources: Indices, weights: Floats) -> Floats:
             _, exponent = math.frexp(np.abs(weights).max(initial=0.0))  # Brings any weights into float32's range.
@@ -85,7 +84,7 @@ class NarrowMatrix(KernelMatrix):
 
     def block(self, rows: Indices) -> Reals:
         panels, offsets = self._panels(rows), self._padded_offsets(rows)
-        block = _aligned_empty((len(rows), len(offsets)), self.precision)
+        block = aligned_empty((len(rows), len(offsets)), self.precision)
 
         def fill(part: slice) -> None:
             loops.panel_block(*self.csr, self.offsets, self.degree, rows[part], panels, offsets, block[part])
@@ -93,7 +92,7 @@ class NarrowMatrix(KernelMatrix):
         self.crew.share(fill, len(rows), block.size * self.cycles_per_value)
         return block
 
-    def _sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
+    def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
         panels, offsets = self._panels(targets), self._padded_offsets(targets)
         width = panels.shape[2]
 
@@ -113,7 +112,7 @@ class NarrowMatrix(KernelMatrix):
 
     def _panels(self, rows: Indices) -> Reals:
         width = LANE_BYTES // self.offsets.itemsize
-        panels = _aligned_empty((padded(len(rows)) // width, self.n_features, width), self.precision)
+        panels = aligned_empty((padded(len(rows)) // width, self.n_features, width), self.precision)
         panels.fill(0)
         loops.fill_panels(*self.csr, rows, panels)
         return panels
@@ -124,7 +123,7 @@ class WideMatrix(KernelMatrix):
 
     def block(self, rows: Indices) -> Reals:
         tile = self._tiles_onto(rows)
-        block = _aligned_empty((len(rows), padded(len(rows))), self.precision)
+        block = aligned_empty((len(rows), padded(len(rows))), self.precision)
         height = self._tile_height(block.shape[1])
 
         def fill(part: slice) -> None:
@@ -134,38 +133,43 @@ class WideMatrix(KernelMatrix):
         self.crew.share(fill, -(-len(rows) // height), block.size * self.cycles_per_value)
         return block
 
-    def _sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
-        # Each strip of sparse targets carries an index of all the features, so there are few of them.
-        width = max(_TILE_COLUMNS, padded(len(targets) // 8)) if is_sparse(self.rows) else _TILE_COLUMNS
-        strips = [self._tiles_onto(targets[start : start + width]) for start in range(0, len(targets), width)]
-        height = self._tile_height(width)
+    def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
+        walk = self.walk_onto(targets)
 
         def sums_of(sources: Indices, weights: Reals) -> Reals:
-            sums = np.zeros(padded(len(targets)), self.precision)
+            sums = np.zeros(len(targets), self.precision)
 
-            def add(part: slice) -> None:
-                for strip in range(part.start, part.stop):
-                    strip_sums = sums[strip * width : (strip + 1) * width]
-                    space = np.empty((height, len(strip_sums)), self.precision)
-                    for start in range(0, len(sources), height):
-                        rows = sources[start : start + height]
-                        strip_sums += weights[start : start + height] @ strips[strip](rows, space[: len(rows)])
-                        self.crew.budget.tick()
+            def add(rows: slice, columns: slice, tile: Reals) -> None:
+                sums[columns] += weights[rows] @ tile
 
-            self.crew.share(add, len(strips), len(sources) * len(sums) * self.cycles_per_value)
+            walk(sources, add)
             return sums
 
         return sums_of
 
-    def _products_per_value(self) -> float:
-        if not is_sparse(self.rows):
-            return float(self.n_features)
-        shared_features = float(np.sum((np.bincount(self.csr[1]) / len(self.offsets)) ** 2))
-        return 10 + 20 * shared_features
+    def walk_onto(self, targets: Indices) -> Callable[[Indices, Visit], None]:
+        """The function that visits K[sources, targets] tile by tile. A strip of columns stays on one thread."""
+        # Each strip of sparse targets carries an index of all the features, so there are few of them.
+        width = max(_TILE_COLUMNS, padded(len(targets) // 8)) if is_sparse(self.rows) else _TILE_COLUMNS
+        strips = [(columns, self._tiles_onto(targets[columns])) for columns in blocks(len(targets), width)]
+        height, cycles_per_row = self._tile_height(width), len(targets) * self.cycles_per_value
+
+        def walk(sources: Indices, visit: Visit) -> None:
+            def walk_strips(part: slice) -> None:
+                for columns, fill in strips[part]:
+                    n_columns = len(targets[columns])
+                    space = np.empty((height, padded(n_columns)), self.precision)
+                    for rows in blocks(len(sources), height):
+                        visit(rows, columns, fill(sources[rows], space[: len(sources[rows])])[:, :n_columns])
+                        self.crew.budget.tick()
+
+            self.crew.share(walk_strips, len(strips), len(sources) * cycles_per_row)
+
+        return walk
 
     def _tile_height(self, width: int) -> int:
-        budget = self.crew.budget
-        values = min(_TILE_ROWS * _TILE_COLUMNS, budget.kernel_memory // (32 * budget.threads))
+        """Each thread holds a tile, but a height that followed their number would change the last digits."""
+        values = min(_TILE_ROWS * _TILE_COLUMNS, self.crew.budget.kernel_memory // 256)
         return max(1, min(_TILE_ROWS, values // width))
 
     def _tiles_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
@@ -194,7 +198,7 @@ def kernel_matrix(features: Features, crew: Crew, precision: Precision) -> Kerne
     return (NarrowMatrix if features.narrow else WideMatrix)(features, crew, precision)
 
 
-def _aligned_empty(shape: tuple[int, ...], precision: Precision) -> Reals:
+def aligned_empty(shape: tuple[int, ...], precision: Precision) -> Reals:
     """An array that starts on a cache line, so that no load straddles two."""
     size = math.prod(shape) * np.dtype(precision).itemsize
     space = np.empty(size + 64, np.uint8)

@@ -1,6 +1,7 @@
 """The solver's rounds: SMO in float32 where that is safe, residuals afresh in float64, and a Newton finish."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from softmargin.svm.solvers.decomposition.crew import Crew
 from softmargin.svm.solvers.decomposition.dual import Dual
 from softmargin.svm.solvers.decomposition.features import Features
 from softmargin.svm.solvers.decomposition.gradients import GradientAscent
-from softmargin.svm.solvers.decomposition.kernel_matrix import kernel_matrix
+from softmargin.svm.solvers.decomposition.kernel_matrix import KernelMatrix, kernel_matrix
 from softmargin.svm.solvers.decomposition.progress import Progress
+from softmargin.svm.solvers.decomposition.row_cache import CachedMatrix, cache_bytes
 from softmargin.svm.solvers.decomposition.schedule import SETTLED, Schedule
 from softmargin.svm.solvers.decomposition.working_sets import Ascent
 
@@ -50,11 +52,14 @@ def solve(
     stops progress, the result is the point reached: only a certificate can judge it. The solver runs its own threads,
     so BLAS should be held to one.
     """
-    with Crew(budget) as crew, np.errstate(all="ignore"):
-        rounds = _Rounds(Features.of(points, kernel, shift), labels, costs, crew, tolerance)
-        if start is not None:
-            rounds.start_from(start)
-        rounds.run()
+    with np.errstate(all="ignore"):
+        features = Features.of(points, kernel, shift)
+        kept = cache_bytes(features, budget.kernel_memory)
+        with Crew(replace(budget, kernel_memory=budget.kernel_memory - kept)) as crew:
+            rounds = _Rounds(*_matrices(features, crew, kept), labels, costs, tolerance)
+            if start is not None:
+                rounds.start_from(start)
+            rounds.run()
         dual = rounds.dual
         return DualSolution(np.abs(dual.beta), dual.intercept(), rounds.iterations, dual.violation())
 
@@ -64,14 +69,22 @@ def warm_up() -> None:
     solve(np.arange(3.0)[:, None], np.array([1.0, -1.0, 1.0]), np.full(3, 10.0), Kernel("rbf", 1.0), Budget())
 
 
+def _matrices(features: Features, crew: Crew, kept: int) -> tuple[KernelMatrix, KernelMatrix]:
+    """The exact kernel matrix, and the one that SMO works on, which has the cache of `kept` bytes."""
+    fits_whole = kept == 8 * len(features.offsets) ** 2
+    precision = np.float32 if features.suits_float32() and not fits_whole else np.float64
+    rough = CachedMatrix(features, crew, precision, kept) if kept else kernel_matrix(features, crew, precision)
+    return rough if precision is np.float64 else kernel_matrix(features, crew, np.float64), rough
+
+
 class _Rounds:
-    def __init__(self, features: Features, labels: Floats, costs: Floats, crew: Crew, tolerance: float) -> None:
-        self.labels, self.tolerance = labels.astype(float), tolerance
-        self.exact = kernel_matrix(features, crew, np.float64)
-        self.rough = kernel_matrix(features, crew, np.float32) if features.suits_float32() else self.exact
+    def __init__(
+        self, exact: KernelMatrix, rough: KernelMatrix, labels: Floats, costs: Floats, tolerance: float
+    ) -> None:
+        self.exact, self.rough, self.labels, self.tolerance = exact, rough, labels.astype(float), tolerance
         self.dual = Dual.at_zero(self.labels, costs)
         self.schedule = Schedule(self.dual, self.exact, self.rough)
-        self.progress = Progress(crew.budget, self.dual)
+        self.progress = Progress(exact.crew.budget, self.dual)
         self.iterations = 0
         self.stale = False  # Whether Newton's method has moved far since the residuals were made afresh.
         self.drift = 0.0  # The largest error found in a residual.
