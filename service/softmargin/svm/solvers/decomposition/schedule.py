@@ -25,6 +25,7 @@ class Schedule:
         self.allowance = _SMALL_WORK + 4 * n_rows / 256 * rough.product_cycles(n_rows, 256)
         self.slow_rounds = 0  # Successive rounds of SMO that ran out of allowance.
         self._smo_cycles = self._newton_cycles = 0.0
+        self._wasted_cycles = 0.0  # On conjugate gradients that did not help. SMO gets half as many in turn.
         self._smo_rate = self._newton_rate = 0.0  # What each method's last round gained for a cycle.
         self._neighbours, self._gradients_help = _NEIGHBOURS, False
         self._best_violation, self._best_objective = math.inf, 0.0
@@ -48,11 +49,11 @@ class Schedule:
         n_free = int(np.count_nonzero(self._dual.free()))
         fitting = min(active_set.largest_block(self._exact.crew.budget), len(self._dual.rows))
         whole = min(n_free + max(self._neighbours, n_free // 4), fitting)
-        if self._idle:
-            return whole if self._idle % 2 else 0
         # It costs up to the cube of the free rows, so it takes them all only once SMO has spent as much.
         credit = self._smo_cycles + _SMALL_WORK
         affordable = n_free <= whole and active_set.starting_cycles(whole, n_free, self._exact) <= credit
+        if self._idle:  # The two take turns, though a costly block waits to see if the stall lasts.
+            return whole if self._idle % 2 and (affordable or self._idle > 1) else 0
         gaining = self._newton_rate > self._smo_rate
         if affordable and (violation <= 2 * SETTLED or self.slow_rounds or self._newton_cycles):
             return whole if gaining or self._newton_cycles <= 3 * credit else 0
@@ -64,10 +65,12 @@ class Schedule:
     def after_smo(self, cycles: float, gain: float) -> None:
         self._smo_cycles, self._smo_rate = self._smo_cycles + cycles, gain / (1 + cycles)
         self.slow_rounds = self.slow_rounds + 1 if cycles >= self.allowance else 0
-        self._gradients_help = self._exact.degree == 1 and bool(np.count_nonzero(self._dual.free()) > _MANY_FREE)
+        suited = self._exact.degree == 1 and bool(np.count_nonzero(self._dual.free()) > _MANY_FREE)
+        self._gradients_help = suited and self._wasted_cycles <= 2 * self._smo_cycles
 
-    def after_gradients(self, reduction: float) -> None:
+    def after_gradients(self, cycles: float, reduction: float) -> None:
         self._gradients_help = reduction < 1 / 2
+        self._wasted_cycles += 0 if self._gradients_help else cycles
 
     def after_newton(self, cycles: float, gain: float, block_too_small: bool) -> None:
         self._newton_cycles, self._newton_rate = self._newton_cycles + cycles, gain / cycles

@@ -133,7 +133,7 @@ class _Rounds:
         ascent.run(self.dual)
         self._refresh_near_rows()
         self.iterations += ascent.steps
-        self.schedule.after_gradients(self.dual.violation() / violation)
+        self.schedule.after_gradients(ascent.cycles, self.dual.violation() / violation)
 
     def _newton_round(self, size: int) -> bool:
         """Returns whether it ended at the optimum, as nearly as rounding allows."""
