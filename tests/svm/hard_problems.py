@@ -70,7 +70,7 @@ def hard_problem(seed, most_rows=10):
     )
 
 
-def judge(problem, right, route):
+def judge(problem, route):
     """Asserts that the fit is right or says that it is not, and returns what it said."""
     try:
         with patch.multiple(attempts, **ROUTES[route]):
@@ -82,6 +82,7 @@ def judge(problem, right, route):
         proof = problem if problem.scaling != "none" else replace(problem, sample_weights=1.0 - outside)
         assert optimum(proof) is None
         return "not_separable"
+    right = optimum(problem, fit.alpha)
     assert right is not None
     tolerance = TOLERANCES[fit.certificate.status]
     used = slice(None) if problem.sample_weights is None else problem.sample_weights > 0
@@ -93,6 +94,5 @@ def judge(problem, right, route):
 if __name__ == "__main__":
     outcomes = Counter()
     for problem in map(hard_problem, range(int(sys.argv[1]))):
-        right = optimum(problem)
-        outcomes.update((route, judge(problem, right, route)) for route in ROUTES)
+        outcomes.update((route, judge(problem, route)) for route in ROUTES)
     print(*sorted(outcomes.items()), sep="\n")

@@ -1,4 +1,4 @@
-"""The optimum of a small problem in 200-digit decimals, by a plain barrier method that shares no code with ours."""
+"""The optimum of a small problem in 240-digit decimals, by a plain barrier method that shares no code with ours."""
 
 from decimal import Decimal, localcontext
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import numpy as np
 
 from softmargin.svm.arrays import to_dense
 
-DIGITS = 200
+DIGITS = 240
+GAP = Decimal("1e-50")
 HARD_COST = Decimal("1e70")  # Stands for infinity: no separable test problem needs an α near it.
 
 
@@ -22,25 +23,47 @@ def decimals(values):
     return np.vectorize(lambda value: Decimal(repr(float(value))), otypes=[object])(values)
 
 
-def optimum(problem):
-    """None if a hard margin has no solution."""
+def optimum(problem, guess=None):
+    """None if a hard margin has no solution. A guess at α only saves time: it is used if its duality gap closes."""
     with localcontext(prec=DIGITS, Emin=-(10**17), Emax=10**17):
         labels = decimals(problem.labels)
         weights = decimals(np.ones(len(labels)) if problem.sample_weights is None else problem.sample_weights)
         used = weights > 0
         gram, costs, y = _gram(problem, weights)[:, used], _costs(problem, weights)[used], labels[used]
-        alpha = _maximise_dual(gram[used] * np.outer(y, y), y, costs)
+        quadratic = gram[used] * np.outer(y, y)
+        alpha = None if guess is None else _polish(quadratic, y, costs, decimals(guess[used]))
+        if alpha is None:
+            alpha = _maximise_dual(quadratic, y, costs)
         if problem.C is None and alpha.max() > HARD_COST / 1000:
             return None
         terms = gram @ (alpha * y)
         squared_norm = max(Decimal(0), (alpha * y) @ terms[used])
-        # The hinge sum is piecewise linear in b, so its minimisers lie between two of its corners.
-        corners = y - terms[used]
-        losses = np.array([costs @ np.maximum(0, 1 - y * (terms[used] + b)) for b in corners])
+        corners, losses = _hinge_sums(terms[used], y, costs)
         best = corners[losses <= losses.min() + costs.min() * Decimal("1e-18")]
         scores = terms + (best.min() + best.max()) / 2
         objective, width = alpha.sum() - squared_norm / 2, best.max() - best.min()
         return Optimum(float(objective), scores.astype(float), float(width), float(squared_norm.sqrt()))
+
+
+def _hinge_sums(terms, y, costs):
+    """The hinge sum is piecewise linear in b, so its minimisers lie between two of these corners."""
+    corners = y - terms
+    return corners, np.array([costs @ np.maximum(0, y * (corners - b)) for b in corners])
+
+
+def _polish(quadratic, y, costs, alpha):
+    """The optimum that has the same rows at their bounds as this α, or None if there is none."""
+    alpha = np.where(alpha > costs * Decimal("0.99999999999999"), costs, alpha)
+    free, tiny = np.flatnonzero((alpha > 0) & (alpha < costs)), Decimal(10) ** (-DIGITS // 2)
+    if len(free):
+        ridge = np.diag(tiny * (1 + quadratic[free, free]))  # Dependent rows make the system singular.
+        top = np.column_stack([quadratic[np.ix_(free, free)] + ridge, y[free], 1 - quadratic[free] @ alpha])
+        alpha[free] += _eliminate(np.vstack([top, [*y[free], 0, -(y @ alpha)]]))[:-1]
+    if min(alpha) < 0 or max(alpha - costs) > 0 or abs(y @ alpha) > tiny * alpha.sum():
+        return None
+    terms = y * (quadratic @ alpha)
+    gap = (alpha * y) @ terms + _hinge_sums(terms, y, costs)[1].min() - alpha.sum()
+    return alpha if gap < GAP * min(alpha.sum(), costs.min()) else None
 
 
 def _costs(problem, weights):
@@ -87,7 +110,7 @@ def _maximise_dual(quadratic, y, costs):
     for _ in range(1000):
         room = costs - alpha
         gap = alpha @ surplus + room @ slack
-        if gap < Decimal("1e-50") * min(alpha.sum(), costs.min()):
+        if gap < GAP * min(alpha.sum(), costs.min()):
             return alpha
         barrier = gap / (2 * n) / 30
         system = np.full((n + 1, n + 2), Decimal(0))

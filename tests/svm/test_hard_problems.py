@@ -39,8 +39,7 @@ def test_a_model_that_float64_cannot_score_is_refused():
 def test_generated_problems_are_right_or_say_that_they_are_not():
     outcomes = Counter()
     for problem in (hard_problem(seed, most_rows=8) for seed in range(150)):
-        right = optimum(problem)
-        outcomes.update(judge(problem, right, route) for route in ROUTES)
+        outcomes.update(judge(problem, route) for route in ROUTES)
     assert outcomes["not_converged"] + outcomes["approximate"] < 0.1 * outcomes.total()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from softmargin.svm.arrays import squared_norms, to_dense
-from softmargin.svm.certificate import Verdict
+from softmargin.svm.certificate import LIMITS, Verdict
 from softmargin.svm.finish import Candidate
 from softmargin.svm.fit import Notice
 from softmargin.svm.prepare import Prepared
@@ -16,7 +16,7 @@ _NEARLY = 0.01
 def notices(prepared: Prepared, candidate: Candidate, verdict: Verdict, exact_expected: bool) -> list[Notice]:
     found = []
     if verdict.status == "approximate":
-        message = f"The fit is close to the optimum but not certified as optimal: {shortfall(verdict)}"
+        message = f"The fit is close to the optimum but not certified as optimal: {shortfall(prepared, verdict)}"
         found.append(Notice("approximate", message))
     if exact_expected and candidate.exact is None:
         message = (
@@ -35,11 +35,28 @@ def notices(prepared: Prepared, candidate: Candidate, verdict: Verdict, exact_ex
     return found
 
 
-def shortfall(verdict: Verdict) -> str:
-    return (
-        f"the relative gap is {verdict.relative_gap:.1e}, the KKT violation {verdict.max_kkt_violation:.1e} and the "
-        f"score error {verdict.score_error:.1e}. Set scaling, or lower C or the degree."
-    )
+def shortfall(prepared: Prepared, verdict: Verdict) -> str:
+    """The figures that keep a fit from being optimal, and the changes that help this kind of problem."""
+    gap_limit, error_limit = LIMITS["optimal"]
+    figures = [
+        f"the {name} is {f'{value:.1e}' if np.isfinite(value) else 'unbounded'}"
+        for name, value, limit in (
+            ("relative gap", verdict.relative_gap, gap_limit),
+            ("KKT violation", verdict.max_kkt_violation, error_limit),
+            ("score error", verdict.score_error, error_limit),
+        )
+        if not value <= limit
+    ]
+    return f"{', '.join(figures)}. {remedies(prepared)}"
+
+
+def remedies(prepared: Prepared) -> str:
+    changes = [] if prepared.scaler else ["set scaling"]
+    changes.append("use a soft margin by giving C" if prepared.problem.C is None else "lower C")
+    changes += {"linear": ["centre the columns"], "poly": ["lower the degree"], "rbf": ["raise gamma"]}[
+        prepared.kernel.type
+    ]
+    return f"It may help to {', '.join(changes[:-1])} or {changes[-1]}."
 
 
 def _gamma_fault(prepared: Prepared) -> str | None:

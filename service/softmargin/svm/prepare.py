@@ -128,7 +128,11 @@ def _price(problem: Problem, weights: Floats) -> tuple[Penalty, Floats]:
         raise InvalidRequest.at("/sample_weights", "The sum of the weights overflows float64. Scale them down.")
     penalty = problem.penalty()
     costs = penalty.costs(problem.labels, problem.sample_weights)
-    if not (costs[weights > 0] >= np.finfo(float).tiny).all() or not np.isfinite(penalty.class_weights).all():
+    # Below the normal range float64 drops digits, which a large C would then magnify.
+    row_weights = penalty.weights(problem.labels, weights)[weights > 0]
+    share = row_weights.min() / row_weights.sum() if problem.loss == "mean" else 1.0
+    least = np.min([costs[weights > 0].min(), row_weights.min(), share])
+    if not least >= np.finfo(float).tiny or not np.isfinite(penalty.class_weights).all():
         raise InvalidRequest.at(
             "/C" if problem.sample_weights is None else "/sample_weights",
             "C times the weight of a row is beyond the range of float64. Bring C and the weights closer to 1.",

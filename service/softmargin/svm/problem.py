@@ -25,11 +25,14 @@ class Penalty:
     loss: Loss = "sum"
     class_weights: ClassWeights = field(default_factory=ClassWeights)
 
+    def weights(self, labels: Floats, sample_weights: Floats | None = None) -> Floats:
+        """The class weight times the sample weight of each row."""
+        weights: Floats = np.where(labels > 0, *self.class_weights)
+        return weights if sample_weights is None else weights * sample_weights
+
     def costs(self, labels: Floats, sample_weights: Floats | None = None) -> Floats:
         """Cᵢ of each row: 0 at weight 0, and otherwise infinite under a hard margin."""
-        weights: Floats = np.where(labels > 0, *self.class_weights)
-        if sample_weights is not None:
-            weights = weights * sample_weights
+        weights = self.weights(labels, sample_weights)
         if self.C is None:
             return np.where(weights > 0, np.inf, 0.0)
         if self.loss == "mean" and weights.any():

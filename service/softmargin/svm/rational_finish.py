@@ -16,7 +16,7 @@ from softmargin.svm.model import LinearModel, Model
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.rational import RationalProblem, binary, decimals
 from softmargin.svm.rounding import rounded_root
-from softmargin.svm.separability import refusal
+from softmargin.svm.separability import refusal, refuse_overlap
 from softmargin.svm.solvers import active_set
 from softmargin.svm.solvers.active_set import Box, Numbers, Outcome
 from softmargin.svm.solvers.rational_algebra import (
@@ -64,6 +64,8 @@ def finish_precisely(prepared: Prepared, start: Outcome | None, budget: Budget) 
     try:
         algebra = RoundedAlgebra(problem.rounded_gram(), problem.labels, problem.allowance)
         outcome = _pivot(problem, algebra, start, budget)
+        if outcome.status == "unbounded":
+            refuse_overlap(prepared, outcome.beta, budget)
         optimum = _Optimum.of(problem, algebra, outcome.beta, NEGLIGIBLE) if outcome.status == "optimal" else None
         return None if optimum is None else optimum.rounded("high_precision", outcome.pivots)
     except (OutOfOperations, ZeroDivisionError):
@@ -97,6 +99,7 @@ class _Optimum:
     terms: Numbers  # (Kβ)ᵢ
     b_interval: tuple[fmpq, fmpq]
     precision: fmpq  # The share of its terms below which a sum counts as 0.
+    term_size: fmpq  # The most that the terms of (Kβ)ᵢ add up to.
 
     @classmethod
     def of(cls, problem: RationalProblem, algebra: GramAlgebra, beta: Numbers, precision: fmpq) -> "_Optimum | None":
@@ -108,10 +111,11 @@ class _Optimum:
         offsets = problem.labels - terms
         low, high = offsets[box.can_rise(beta)].max(), offsets[box.can_fall(beta)].min()
         outside = box.has_lower & (beta < box.lower) | box.has_upper & (beta > box.upper)
-        doubt = 4 * noise * algebra.largest_entry
+        term_size = abs(beta).sum() * algebra.largest_entry
+        doubt = 4 * precision * term_size
         if outside.any() or abs(beta.sum()) > len(beta) * noise or low > high + doubt:
             return None
-        return cls(problem, beta, terms, (low, high) if high > low + doubt else (low, low), precision)
+        return cls(problem, beta, terms, (low, high) if high > low + doubt else (low, low), precision, term_size)
 
     @property
     def w(self) -> Numbers:
@@ -143,7 +147,8 @@ class _Optimum:
             coefficients = np.full(prepared.points.shape[0], ZERO)
             np.add.at(coefficients, prepared.point_of_row, self.beta)
             coefficients = self._cleaned(coefficients, abs(self.beta).max())
-            squared_norm = self._cleaned(np.array([self.beta @ self.terms]), abs(self.beta).sum() * size)[0]
+            norm_size = abs(coefficients).sum() * self.term_size
+            squared_norm = self._cleaned(np.array([self.beta @ self.terms]), norm_size)[0] if norm_size else ZERO
             w_norm = rounded_root(_fraction(max(ZERO, squared_norm)))
             model = replace(kernel_model(prepared, _floats(coefficients)), w_norm=w_norm)
         least, b, greatest = _floats(self._cleaned(intercepts, size)).tolist()

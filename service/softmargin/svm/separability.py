@@ -4,7 +4,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from softmargin.errors import NotSeparable
-from softmargin.svm.arrays import Floats, Indices, to_dense
+from softmargin.svm.arrays import Indices, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.rational import RationalProblem, decimals
@@ -23,11 +23,11 @@ def refuse_contradictions(prepared: Prepared) -> None:
         raise refusal(prepared, twice[0] + np.arange(2), "are the same point with different labels")
 
 
-def refuse_overlap(prepared: Prepared, ray: Floats, budget: Budget) -> None:
-    """Raises NotSeparable if the rows on which float64 found the hulls to meet do so in exact arithmetic too."""
+def refuse_overlap(prepared: Prepared, ray: Numbers, budget: Budget) -> None:
+    """Raises NotSeparable if the rows on which rounded arithmetic found the hulls to meet do so exactly too."""
     if prepared.kernel.type == "rbf":
         return
-    problem, rows = RationalProblem(prepared, Allowance(_OPERATIONS)), np.flatnonzero(ray)
+    problem, rows = RationalProblem(prepared, Allowance(_OPERATIONS)), np.flatnonzero(ray != 0)
     points, labels = prepared.points[prepared.point_of_row[rows]], decimals(prepared.labels[rows])
     try:
         if prepared.kernel.type == "linear":

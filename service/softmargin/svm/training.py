@@ -17,7 +17,7 @@ from softmargin.svm.finish import Candidate, terms_of_rows, widened
 from softmargin.svm.fit import Certificate, Fit, ScaledSolution
 from softmargin.svm.kernels import Kernel
 from softmargin.svm.model import KernelModel, LinearModel, Model, Scores, refuse_overflowing_scores
-from softmargin.svm.notices import notices, shortfall
+from softmargin.svm.notices import notices, remedies, shortfall
 from softmargin.svm.prepare import Prepared, prepare
 from softmargin.svm.problem import Problem
 from softmargin.svm.report import Margins
@@ -45,6 +45,8 @@ def train(problem: Problem, budget: Budget) -> Fit:
         candidate, scores, verdict = _best(prepared, budget)
         assert verdict.status is not None
         model, exact = candidate.model, candidate.exact
+        if model.w_norm < np.finfo(float).tiny and (model.w_norm or (exact and exact.squared_norm)):
+            raise _beyond_float64()
         alpha = prepared.share_alpha(candidate.alpha) if exact is None else np.array(exact.alpha, dtype=float)
         posted_scores = _posted_scores(prepared, model, scores)
         warnings = notices(prepared, candidate, verdict, exact_is_promised(prepared))
@@ -101,16 +103,19 @@ def _best(prepared: Prepared, budget: Budget) -> _Judged:
             if best.verdict.status == "optimal" or at_its_limit:
                 break
     except OverflowError:
-        raise InvalidRequest.at(
-            "/points", "The solution overflows float64. Set scaling, or bring the numbers and C closer to 1."
-        ) from None
+        raise _beyond_float64() from None
     if best is None:
-        raise NotConverged("No solver reached an optimum in float64. Set scaling, or use a soft margin with a lower C.")
+        raise NotConverged(f"No solver reached an optimum in float64. {remedies(prepared)}")
     if best.verdict.primal == np.inf and prepared.problem.C is not None:
         raise InvalidRequest.at("/C", "The objective overflows float64. Lower C or the weights.")
     if best.verdict.status is None:
-        raise NotConverged(f"No model that float64 can score was certified: {shortfall(best.verdict)}")
+        raise NotConverged(f"No model that float64 can score was certified: {shortfall(prepared, best.verdict)}")
     return best
+
+
+def _beyond_float64() -> InvalidRequest:
+    detail = "The solution is beyond the range of float64. Set scaling, or bring the numbers and C closer to 1."
+    return InvalidRequest.at("/points", detail)
 
 
 def _rank(verdict: Verdict) -> tuple[int, float]:
