@@ -169,7 +169,8 @@ def _power(base: Value, exponent: Value) -> Value:
 def _bits(value: Value) -> int:
     if isinstance(value, fmpq):
         return int(value.height_bits())
-    return abs(int(value.abs_upper().man_exp()[1]) + value.abs_upper().bits())
+    mantissa, exponent = value.abs_upper().man_exp()
+    return abs(int(exponent) + int(mantissa).bit_length())
 
 
 def _bounded(value: Value) -> Value:

@@ -120,8 +120,8 @@ class ExactKey(_FittedKey):
 
     @cached_property
     def multipliers(self) -> Multipliers:
-        costs = self.exact.costs and list(map(_rational, self.exact.costs))
-        return self._multipliers(list(map(_rational, self.exact.alpha)), costs or None, fmpq())
+        costs = None if self.exact.costs is None else list(map(_rational, self.exact.costs))
+        return self._multipliers(list(map(_rational, self.exact.alpha)), costs, fmpq())
 
     def _terms(self, points: Points) -> list[Number]:
         if self.exact.w is not None:

@@ -34,7 +34,7 @@ def mark_class(question: Question, budget: Budget) -> tuple[Grades, Fit | None]:
     """The grades, and the problem's own fit if it was trained. `models` come last, and get the time that is left."""
     request, scheme, reader = question.request, draw_up(question, budget), Reader(question)
     judges = {name: partial(_judge, scheme, reader, name) for name in request.rubric if name != "models"}
-    marks = [
+    marks: list[dict[ItemName, Mark]] = [
         {name: _mark(name, submission, judge, budget) for name, judge in judges.items()}
         for submission in request.submissions
     ]

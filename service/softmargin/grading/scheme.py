@@ -39,7 +39,7 @@ def within(budget: Budget, seconds: float) -> Budget:
 def draw_up(question: Question, budget: Budget) -> Scheme:
     """Raises InvalidRequest for an item that cannot be judged, and whatever training the problem raises."""
     request, scheme = question.request, Scheme()
-    names = [name for name in request.rubric if name not in ("separable", "models")]
+    names: list[ItemName] = [name for name in request.rubric if name not in ("separable", "models")]
     for name in names:
         with _refused_at(name):
             check_meaning(name, question)

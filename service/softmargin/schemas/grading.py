@@ -20,9 +20,9 @@ from softmargin.schemas.base import (
 )
 from softmargin.schemas.fit import Notice, Solved
 from softmargin.schemas.kernels import KernelRequest, LinearKernel
-from softmargin.schemas.rows import LabelledRows, PointRows, Vector
+from softmargin.schemas.rows import LabelledRows, PointRows, ShortText, Vector
 from softmargin.schemas.scoring import Evaluation
-from softmargin.schemas.training import ShortText, TrainingRequest
+from softmargin.schemas.training import TrainingRequest
 from softmargin.svm.problem import Scaling
 
 ItemName = Literal[
