@@ -34,8 +34,12 @@ export const badge = (text, kind) => h("span", { class: `badge ${kind ?? ""}` },
 /** A table that scrolls sideways where it does not fit. A column is [heading, item => content, class]. */
 export function table(name, columns, items, rowAttributes = () => ({})) {
   const headings = columns.map(([heading, , kind]) => h("th", { scope: "col", class: kind }, heading));
-  const cells = (item) => columns.map(([, content, kind]) => h("td", { class: kind }, content(item)));
+  const cells = (item) =>
+    columns.map(([heading, content, kind]) => h("td", { class: kind, "data-heading": heading }, content(item)));
   const rows = items.map((item) => h("tr", rowAttributes(item), cells(item)));
   const whole = h("table", { "aria-label": name }, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, rows));
   return h("div", { class: "scroller", tabindex: 0 }, whole);
 }
+
+/** A table whose rows each become a short list on a phone. */
+export const records = (name, columns, items) => h("div", { class: "records" }, table(name, columns, items));

@@ -22,7 +22,9 @@ export class Editor {
 
   change(fields, { gesture = null, selected = this.selected, reframe = false } = {}) {
     const continues = gesture !== null && gesture === this.gesture;
-    if (!continues && this.problem !== EMPTY) this.#past = [...this.#past, this.problem].slice(-UNDO_STEPS);
+    if (!continues && this.problem !== EMPTY) {
+      this.#past = [...this.#past, { problem: this.problem, reframe }].slice(-UNDO_STEPS);
+    }
     Object.assign(this, { problem: { ...this.problem, ...fields }, gesture, selected });
     this.#onChange({ reframe });
   }
@@ -33,9 +35,8 @@ export class Editor {
 
   undo() {
     if (!this.canUndo) return;
-    const problem = this.#past.pop();
+    const { problem, reframe } = this.#past.pop();
     if (problem.points.length !== this.problem.points.length) this.selected = null;
-    const reframe = problem.feature_names !== this.problem.feature_names;
     Object.assign(this, { problem, gesture: null });
     this.#onChange({ reframe });
   }

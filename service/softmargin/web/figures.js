@@ -50,13 +50,12 @@ function solutionFigures({ solution, n_samples, feature_names }) {
 }
 
 function objectiveFigures({ settings: { C }, solution, summary }, unweighted) {
-  const slack = number(summary.hinge_sum);
-  const penalty = unweighted ? ["C·Σξ", "for slack", [number(C), " × ", slack]] : ["Σξ", "unweighted slack", slack];
+  const soft = C !== null;
   return section(
     "Objective",
-    ["½‖w‖²", "for a narrow margin", number(summary.regularizer)],
-    C !== null && penalty,
-    ["Total", null, exactly(summary.objective, solution.exact?.objective)],
+    ["½‖w‖²", "cost of a thin margin", number(summary.regularizer)],
+    soft && unweighted && ["C·Σξ", "cost of slack", [number(C), " × ", number(summary.hinge_sum)]],
+    ["Total", soft && !unweighted && "with Σ Cᵢξᵢ", exactly(summary.objective, solution.exact?.objective)],
   );
 }
 
@@ -65,6 +64,7 @@ function trainingFigures({ summary, n_samples }) {
     "Training rows",
     ["Correct", null, share(summary.n_correct, n_samples)],
     ["With slack", "y·f < 1", share(summary.n_margin_violations, n_samples)],
+    ["Slack in all", "Σξ", number(summary.hinge_sum)],
     summary.n_ties > 0 && ["Ties", null, share(summary.n_ties, n_samples)],
     summary.n_abstained > 0 && ["Abstained", null, share(summary.n_abstained, n_samples)],
   );

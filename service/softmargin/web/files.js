@@ -8,7 +8,9 @@ import { readTable, refuse } from "./upload.js";
 
 // The service's messages name these fields, so they are shown under the same names.
 const COMMON_OPTIONS = ["positive_label", "label_column", "ignore_columns"];
-const RARE_OPTIONS = ["sheet", "header", "skip_lines", "delimiter", "decimal", "encoding", "format"];
+const RARE_OPTIONS = [
+  "sheet", "header", "index_column", "skip_lines", "delimiter", "decimal", "encoding", "format", "first_index",
+];
 
 function askHowToRead(file, failure, onRead) {
   const inputs = (names) => names.map((name) => field(h("code", {}, name), h("input", { name, autocapitalize: "off" })));

@@ -15,11 +15,9 @@ export function rounded(value, digits = DIGITS) {
   return signed(String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits))));
 }
 
-/** A number that the user gave, with every digit. */
-export const verbatim = (value) => signed(String(value));
-
 /** A rounded number, with every digit in its tooltip. */
-export const number = (value) => (value === null ? "–" : h("span", { title: String(value) }, rounded(value)));
+export const number = (value, digits) =>
+  value === null ? "–" : h("span", { title: String(value) }, rounded(value, digits));
 
 /** The fraction if there is one that fits in a table's cell, and else the number. */
 export function brief(value, fraction) {

@@ -1,7 +1,7 @@
 // The strip under the plot that shows and edits the selected point.
 
 import { byId } from "./dom.js";
-import { classText, verbatim } from "./format.js";
+import { classText } from "./format.js";
 import { MOST_POINTS } from "./problem.js";
 
 /** Gives the function that brings the strip up to date. */
@@ -27,7 +27,7 @@ export function connectInspector(editor, plot) {
     }
     inputs.forEach((input, axis) => (input.value = points[selected][axis]));
     byId("selected-row").textContent = `Row ${selected}`;
-    const place = points[selected].map(verbatim).join(", ");
+    const place = points[selected].join(", ");
     byId("spoken").textContent = `Row ${selected}, class ${classText(labels[selected])}, at ${place}.`;
   };
 }

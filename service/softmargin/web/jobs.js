@@ -1,7 +1,7 @@
 // Training jobs, newest first, kept up to date while they are in view.
 
 import { call, get } from "./api.js";
-import { badge, button, field, h, table } from "./dom.js";
+import { badge, button, field, h, records } from "./dom.js";
 import { moment } from "./format.js";
 import { versionLink } from "./links.js";
 import { showOutcome } from "./notices.js";
@@ -23,12 +23,12 @@ function jobTable(jobs, cancel) {
   const columns = [
     ["Model", ({ model }) => model],
     ["Status", ({ status }) => badge(status, status)],
-    ["Progress", () => h("progress", { "aria-label": "Progress" })],
+    ["Progress", () => h("span", {}, h("progress", { "aria-label": "Progress" }), h("span"))],
     ["Outcome", outcome, "prose"],
     ["Created", ({ created_at }) => moment(created_at)],
     ["Job", ({ id }) => h("code", {}, id)],
   ];
-  return table("Jobs", columns, jobs);
+  return records("Jobs", columns, jobs);
 }
 
 function jobList(status) {
@@ -54,7 +54,10 @@ function jobList(status) {
     // The table is kept while only progress changes, so that its buttons keep their focus and their clicks.
     const states = items.map((job) => job.id + job.status).join();
     if (states !== shown) [shown, content] = [states, jobTable(items, cancel)];
-    content.querySelectorAll("progress").forEach((bar, index) => (bar.value = items[index].progress));
+    content.querySelectorAll("progress").forEach((bar, index) => {
+      bar.value = items[index].progress;
+      bar.nextSibling.textContent = ` ${Math.floor(100 * bar.value)}%`;
+    });
     pollIn(items.some(isUnfinished) ? ACTIVE_POLL_MS : IDLE_POLL_MS);
     return { content, next: next_cursor };
   });

@@ -2,7 +2,7 @@
 
 import { aliasCard } from "./aliases.js";
 import { get } from "./api.js";
-import { badge, card, h, table } from "./dom.js";
+import { badge, card, h, records } from "./dom.js";
 import { costText, kernelText, moment, number, share } from "./format.js";
 import { comparisonLink, modelLink, trail, versionLink } from "./links.js";
 import { PAGE_ITEMS, pagedList } from "./paging.js";
@@ -24,10 +24,10 @@ function modelTable(models) {
   const columns = [
     ["Model", ({ name }) => modelLink(name)],
     ["Latest", latest],
-    ["Versions", ({ n_versions }) => n_versions, "number"],
+    ["Versions", ({ n_versions }) => n_versions],
     ["Aliases", aliases],
   ];
-  return table("Models", columns, models);
+  return records("Models", columns, models);
 }
 
 export async function modelsView() {
@@ -46,7 +46,7 @@ function versionTable(versions, latest) {
     ["Status", ({ certificate: { status } }) => badge(status, status)],
     ["Compare", (version) => version.version !== latest.version && comparisonLink(version, latest, "with the latest")],
   ];
-  return table("Versions", columns, versions);
+  return records("Versions", columns, versions);
 }
 
 export async function modelView(name) {

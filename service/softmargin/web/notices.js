@@ -2,11 +2,11 @@
 
 import { Failure } from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { recall } from "./memory.js";
 import { askForKey } from "./key.js";
+import { recall } from "./memory.js";
 
 const HEADLINES = {
-  not_separable: "These points cannot be separated",
+  not_separable: "The marked points cannot be separated",
   not_converged: "No fit could be certified",
   time_limit_exceeded: "The fit ran out of time",
   invalid_request: "The service cannot use this",
@@ -15,6 +15,9 @@ const HEADLINES = {
   unreachable: "The service did not answer",
 };
 const PASSING = ["busy", "unreachable", "storage_unavailable", "internal"];
+
+/** The service puts the names of fields in backticks. */
+const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 export function headline({ code, title }) {
   if (code === "unauthorized") return recall("key") ? "That key was not accepted" : "This service needs a key";
@@ -31,14 +34,15 @@ export function failureNotice(failure, retry) {
     "div",
     { class: "notice error", role: "alert" },
     h("strong", {}, headline(failure)),
-    h("p", {}, detail),
-    others.map((fault) => h("p", {}, `${fault.pointer}: ${fault.detail}`)),
+    h("p", {}, prose(detail)),
+    others.map((fault) => h("p", {}, prose(`${fault.pointer}: ${fault.detail}`))),
     ["unauthorized", "forbidden"].includes(code) && button("Enter a key", () => askForKey(retry), { class: "primary" }),
     PASSING.includes(code) && button("Try again", retry),
   );
 }
 
-export const warningNotices = (fit) => fit.warnings.map(({ message }) => h("p", { class: "notice" }, message));
+export const warningNotices = (fit) =>
+  fit.warnings.map(({ message }) => h("p", { class: "notice" }, prose(message)));
 
 const newestWork = new WeakMap();
 

@@ -72,7 +72,12 @@ function sketch(answer) {
 }
 
 function results({ problem, fit, failure }) {
-  if (failure) return failureNotice(failure, solve);
+  if (failure) {
+    const notice = failureNotice(failure, solve);
+    const soften = () => editor.change({ hard_margin: false });
+    if (failure.code === "not_separable") notice.append(button("Use a soft margin", soften));
+    return notice;
+  }
   if (!fit) return h("p", { class: "card muted" }, "The weights, the margin and the certificate will appear here.");
   const figures = fitFigures({ ...fit, feature_names: problem.feature_names }, { unweighted: true });
   return [warningNotices(fit), figures.map(figureCard)];

@@ -19,11 +19,9 @@ export class Plot {
 
   /** `answer` is the last one received. It may be for an earlier problem, while the next is on its way. */
   draw(problem, answer, selected, reframe) {
-    const before = this.#scene?.problem;
     this.#scene = { problem, answer, selected };
     const inSight = (point) => this.axes?.every((axis, index) => axis.shows(point[index]));
     if (reframe || !problem.points.every(inSight)) this.reframe();
-    else if (problem.feature_names !== before.feature_names) this.#drawAll();
     else this.#drawFit();
   }
 

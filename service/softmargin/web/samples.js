@@ -1,18 +1,19 @@
 // The table of rows with their scores, slack and multipliers.
 
 import { button, fill, h, table } from "./dom.js";
-import { brief, classText, number, subscripted, verbatim, words } from "./format.js";
+import { brief, classText, number, subscripted, words } from "./format.js";
 import { Pager } from "./paging.js";
 
 export const PAGE_ROWS = 50;
 const MOST_FEATURES = 4;
+const POINT_DIGITS = 7;
 
 /** Columns over positions in `rows` and `samples`. `fractions` are the exact α at the same positions. */
 export function sampleColumns({ points, labels }, samples, fractions) {
   const features = points?.[0]?.length <= MOST_FEATURES ? points[0] : [];
   const label = (at) => [h("i", { class: `key ${labels[at] > 0 ? "positive" : "negative"}` }), classText(labels[at])];
   const given = [
-    ...features.map((_, axis) => [subscripted("x", axis), (at) => verbatim(points[at][axis]), "number"]),
+    ...features.map((_, axis) => [subscripted("x", axis), (at) => number(points[at][axis], POINT_DIGITS), "number"]),
     ["Class y", label],
   ];
   if (!samples) return given;

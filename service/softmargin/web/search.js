@@ -8,11 +8,11 @@ export function searchCard({ metric, folds, seed, best, candidates }) {
   const rank = (candidate) => (candidate === winner ? 2 : (candidate.mean ?? -1));
   const result = (candidate) => (candidate === winner ? badge("chosen", "optimal") : candidate.error);
   const columns = [
-    ["Kernel", ({ kernel }) => kernelText(kernel)],
+    ["Kernel", ({ kernel }) => kernelText(kernel), "prose"],
     ["C", ({ C }) => costText(C), "number"],
     ["Mean", ({ mean }) => number(mean), "number"],
     ["Deviation", ({ std }) => number(std), "number"],
-    ["Result", result, "prose"],
+    ["Result", result, candidates.some(({ error }) => error) && "prose"],
   ];
   return card(
     "Search",

@@ -28,15 +28,11 @@ function samplesCard(version) {
 export async function versionView(model, ref) {
   const version = await get(versionPath({ model, version: ref }));
   const figures = [keptFigures(version), settingsFigures(version), ...fitFigures(version)].map(figureCard);
-  const wide = [
-    pictureCard("Plot", version),
-    version.search && searchCard(version.search),
-    samplesCard(version),
-    comparisonForm(version),
-  ];
+  const side = h("div", { class: "stack side" }, figures, comparisonForm(version));
+  const tables = h("div", { class: "stack" }, version.search && searchCard(version.search), samplesCard(version));
   return [
     trail(modelLink(model), `Version ${version.version}`),
     warningNotices(version),
-    h("div", { class: "with-figures" }, h("div", { class: "stack" }, wide), h("div", { class: "stack" }, figures)),
+    h("div", { class: "with-figures" }, pictureCard("Plot", version), side, tables),
   ];
 }

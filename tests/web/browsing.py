@@ -1,0 +1,67 @@
+"""Reading and working the page as a user does."""
+
+from playwright.sync_api import expect
+
+THREE_POINTS_LINK = "points=3,3;4,3;1,1&labels=1,1,-1"
+MARKUP = "<img src=x><b>bold</b>&amp;"
+
+
+def address_of(http):
+    return str(http.base_url).rstrip("/") + "/"
+
+
+def settle(page):
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+
+def open_playground(page, query=None):
+    page.goto("about:blank")
+    page.goto(f"#/playground?{query}" if query else "")
+    settle(page)
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def figure(page, label):
+    return page.locator("main:visible dl > div").filter(has=page.locator(f'dt:text-is("{label}")')).locator("dd")
+
+
+def full_value(locator):
+    """The last number in the element, with every digit."""
+    return float(locator.locator("[title]").last.get_attribute("title"))
+
+
+def cells(page, table, heading):
+    return page.get_by_role("table", name=table).locator(f'td[data-heading="{heading}"]')
+
+
+def shown_rows(page):
+    """[x₁, x₂, y] of each row of the table."""
+    settle(page)
+    columns = (cells(page, "Samples", heading).all_text_contents() for heading in ("x₁", "x₂", "Class y"))
+    return [[float(text.replace("−", "-")) for text in row] for row in zip(*columns, strict=True)]
+
+
+def marked_rows(page, mark):
+    return page.locator(f"#plot [data-row]:has(.{mark})").evaluate_all("rows => rows.map(row => +row.dataset.row)")
+
+
+def screen_position(page, row):
+    return page.locator(f'#plot [data-row="{row}"]').evaluate("row => [row.getScreenCTM().e, row.getScreenCTM().f]")
+
+
+def on_screen(page, x, y):
+    """Where a point would be, judged by rows 0 and 2 of the three points."""
+    (right, top), (left, bottom) = screen_position(page, 0), screen_position(page, 2)
+    return left + (x - 1) / 2 * (right - left), bottom + (y - 1) / 2 * (top - bottom)
+
+
+def overflows(page):
+    return page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
+
+
+def give_key(page, key):
+    page.get_by_label("Key", exact=True).fill(key)
+    press(page, "Use this key")

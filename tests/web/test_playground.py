@@ -1,0 +1,182 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.requests import answer
+from tests.web.browsing import (
+    THREE_POINTS_LINK,
+    cells,
+    figure,
+    full_value,
+    marked_rows,
+    on_screen,
+    open_playground,
+    press,
+    settle,
+    shown_rows,
+)
+
+
+def sent_after(page, action):
+    with page.expect_request("**/v1/solve") as sent:
+        action()
+    settle(page)
+    return sent.value.post_data_json
+
+
+def test_a_textbook_problem_is_shown_in_fractions(page):
+    open_playground(page, THREE_POINTS_LINK)
+    expected = {"w₁": "1/2 = 0.5", "w₂": "1/2 = 0.5", "b": "−2", "Margin width": "2.828", "½‖w‖²": "0.25"}
+    expected |= {"C·Σξ": "1 × 0", "Total": "1/4 = 0.25", "Support vectors": "2 of 3", "Relative gap": "0"}
+    assert {label: figure(page, label).text_content() for label in expected} == expected
+    expect(cells(page, "Samples", "α")).to_have_text(["1/4", "0", "1/4"])
+    expect(cells(page, "Samples", "Region")).to_have_text(["on margin", "outside margin", "on margin"])
+    assert marked_rows(page, "support") == [0, 2]
+
+
+def test_each_preset_shows_the_services_own_fit(page, http):
+    open_playground(page)
+    errors = {}
+    for preset in ("Separable", "Overlapping", "XOR", "Rings"):
+        fit = answer(http.post("/v1/solve", json=sent_after(page, lambda preset=preset: press(page, preset))))
+        samples, errors[preset] = fit["samples"], fit["summary"]["n_incorrect"]
+        assert fit["warnings"] == []
+        assert full_value(figure(page, "Total")) == fit["summary"]["objective"]
+        slack = cells(page, "Samples", "Slack ξ").locator("span").evaluate_all("all => all.map(one => +one.title)")
+        assert slack == samples["slack"]
+        assert marked_rows(page, "support") == [row for row, alpha in enumerate(samples["alpha"]) if alpha > 0]
+        assert marked_rows(page, "slack") == [row for row, value in enumerate(slack) if value > 0]
+        assert marked_rows(page, "wrong") == [row for row, value in enumerate(slack) if value > 1]
+    assert errors == {"Separable": 0, "Overlapping": 2, "XOR": 0, "Rings": 0}
+
+
+def test_every_setting_reaches_the_service(page):
+    open_playground(page, THREE_POINTS_LINK)
+
+    def type_in(field, text):
+        page.locator(f"[name={field}]").fill(text)
+        page.keyboard.press("Enter")
+
+    assert sent_after(page, lambda: page.get_by_label("C slider").fill("2"))["C"] == 100
+    assert sent_after(page, page.get_by_label("RBF").check)["kernel"] == {"type": "rbf", "gamma": "scale"}
+    expect(page.locator("#gamma")).to_have_value("0.4")  # 1 / (2 features × variance 1.25)
+    assert sent_after(page, lambda: type_in("gamma", "0.25"))["kernel"] == {"type": "rbf", "gamma": 0.25}
+    page.get_by_label("Polynomial").check()
+    type_in("degree", "2")
+    type_in("coef0", "0")
+    page.get_by_label("Hard margin").check()
+    page.get_by_label("Scaling").select_option("minmax")
+    settle(page)
+    body = sent_after(page, lambda: page.get_by_label("Tie policy").select_option("abstain"))
+    assert body["kernel"] == {"type": "poly", "gamma": 0.25, "degree": 2, "coef0": 0}
+    assert (body["hard_margin"], body["scaling"], body["tie_policy"], "C" in body) == (True, "minmax", "abstain", False)
+    type_in("gamma", "-1")
+    assert page.locator("#gamma").evaluate("input => input.validationMessage") == "Enter a number above 0."
+    type_in("degree", "99")
+    expect(page.get_by_role("alert")).to_contain_text("SOFTMARGIN_MAX_DEGREE")
+
+
+def test_the_tie_policy_decides_a_row_on_the_boundary(page):
+    open_playground(page, "points=-1,0;1,0;0,0;0,0&labels=-1,1,1,-1")
+    predictions = cells(page, "Samples", "Predicted")
+    expect(predictions).to_have_text(["−1", "+1", "+1 (tie)", "+1 (tie)"])
+    page.get_by_label("Tie policy").select_option("abstain")
+    expect(predictions).to_have_text(["−1", "+1", "abstains (tie)", "abstains (tie)"])
+
+
+def test_rows_that_cannot_be_separated_are_named_and_marked(page):
+    open_playground(page, "points=0,0;5,9;1,0;2,0&labels=1,1,-1,1&hard_margin=true")
+    expect(page.get_by_role("alert")).to_contain_text("rows 0, 2, 3")
+    assert marked_rows(page, "conflict") == [0, 2, 3]
+    expect(page.locator("tr.conflict button")).to_have_text(["0", "2", "3"])
+    expect(page.locator("#plot .boundary")).to_have_count(0)
+    press(page, "Use a soft margin")
+    expect(figure(page, "Status")).to_contain_text("optimal")
+    assert marked_rows(page, "conflict") == []
+
+
+def test_warnings_and_a_missing_class_are_put_in_words(page):
+    open_playground(page, "points=0,0;0,0&labels=1,-1")
+    expect(page.locator("#results")).to_contain_text("w is 0")
+    expect(figure(page, "Margin width")).to_have_text("–")
+    press(page, "Clear")
+    expect(page.get_by_text("Add a point of each class")).to_be_visible()
+    expect(page.get_by_role("button", name="Save as a version")).to_be_disabled()
+
+
+def test_the_table_and_the_plot_select_together_across_pages(page):
+    points = ";".join(f"{row % 10},{row // 10}" for row in range(60))
+    open_playground(page, f"points={points}&labels={','.join(['1'] * 30 + ['-1'] * 30)}")
+    press(page, "Select row 3")
+    assert marked_rows(page, "selected") == [3]
+    page.locator("#plot").focus()
+    for _ in range(4):
+        page.keyboard.press("p")
+    expect(page.locator("tr[aria-current] button")).to_have_text("59")
+    press(page, "Previous")
+    expect(cells(page, "Samples", "Row")).to_have_count(50)
+
+
+@pytest.fixture
+def held(page):
+    """The three points are shown, and from then on each fit waits in this list until the test lets it through."""
+    open_playground(page, THREE_POINTS_LINK)
+    routes = []
+    page.route("**/v1/solve", lambda route: routes.append(route))
+    return routes
+
+
+def wait_for_requests(page, held, count):
+    for _ in range(3000):
+        if len(held) >= count:
+            return
+        page.wait_for_timeout(20)
+    pytest.fail(f"Only {len(held)} requests were sent.")
+
+
+def test_a_drag_keeps_one_fit_in_flight_and_ends_on_the_newest(page, held):
+    hung_up = []
+    page.on("requestfailed", lambda request: hung_up.append(request))
+    boundary = page.locator("#plot .boundary")
+    before, start, end = boundary.get_attribute("d"), on_screen(page, 1, 1), on_screen(page, 2, 2)
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=15)
+    wait_for_requests(page, held, 1)
+    assert len(held) == 1
+    assert held[0].request.post_data_json["points"][2] != [2, 2]
+
+    held[0].continue_()
+    wait_for_requests(page, held, 2)
+    assert held[1].request.post_data_json["points"][2] == [2, 2]
+    assert boundary.get_attribute("d") != before
+    assert figure(page, "b").text_content() == "−2"
+
+    held[1].continue_()
+    page.mouse.up()
+    assert shown_rows(page)[2] == [2, 2, -1]
+    assert (figure(page, "b").text_content(), len(held), hung_up) == ("−5", 2, [])
+
+
+def test_a_stale_answer_is_not_shown(page, held):
+    before = page.locator("#results").inner_text(), page.locator("#plot").inner_html()
+    page.get_by_label("RBF").check()
+    page.get_by_label("Polynomial").check()
+    held[0].continue_()
+    wait_for_requests(page, held, 2)
+    assert (page.locator("#results").inner_text(), page.locator("#plot").inner_html()) == before
+    held[1].continue_()
+    settle(page)
+    expect(figure(page, "Status")).to_contain_text("exact")
+
+
+def test_the_page_recovers_from_a_lost_and_from_a_busy_service(page, held):
+    page.get_by_label("Hard margin").check()
+    wait_for_requests(page, held, 1)
+    held[0].abort()
+    expect(page.get_by_role("alert")).to_contain_text("The service did not answer")
+    press(page, "Try again")
+    wait_for_requests(page, held, 2)
+    held[1].fulfill(status=503, content_type="application/problem+json", body='{"code": "busy", "detail": "Wait."}')
+    wait_for_requests(page, held, 3)
+    held[2].continue_()
+    expect(figure(page, "b")).to_have_text("−2")
