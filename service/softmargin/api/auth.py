@@ -28,10 +28,8 @@ _ACCESS = [
         (r"POST /v1/hyperplane/(predict|evaluate)", _PREDICT),
         (r"(GET|POST) /v2(/.*)?", _PREDICT),
         (r"POST /v1/(solve|grade)", _COMPUTE),
-        (
-            r"(GET|HEAD) /(|health/live|health/ready|docs(/static/[^/]+|/oauth2-redirect)?|openapi\.json|web/[^/]+)",
-            PUBLIC,
-        ),
+        (r"(GET|HEAD) /(|web/[^/]+|health/live|health/ready)", PUBLIC),
+        (r"(GET|HEAD) /(docs|docs/static/[^/]+|docs/oauth2-redirect|openapi\.json)", PUBLIC),
         (rf"GET {_VERSION}(/samples|/plot|/export)?", _READ),
         (rf"POST {_VERSION}/plot", _READ),
         (r"GET /v1/models(/[^/]+(/versions)?)?", _READ),

@@ -145,10 +145,10 @@ def plot(
 
     with session(url) as service:
         number = service.client.version(model, version).version
-        dataset = file and service.upload(file, reading, model=model, version=number)
+        dataset = service.upload(file, reading, model=model, version=number) if file else None
         with terminal.working("Drawing"):
             picture = service.client.plot(model, dataset, version=number, kind=kind, format=chosen)
-        stem = "-".join(filter(None, (model, f"v{number}", file and file.stem, kind)))
+        stem = "-".join(filter(None, (model, f"v{number}", file.stem if file else None, kind)))
         (output := output or Path(f"{stem}.{chosen}")).write_bytes(picture)
         reports.show_written(output, model, number, as_json)
 

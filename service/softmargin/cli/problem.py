@@ -89,8 +89,7 @@ def training_options(candidates: Candidates, fitting: Fitting, validation: Valid
     if search.pop("search") or search or len(kernels) > 1 or len(costs) > 1:
         lists = {"kernels": kernels, "C": costs}
         return options | {"search": search | {name: values for name, values in lists.items() if values}}
-    lists = {"kernel": kernels, "C": costs}
-    return options | {name: values[0] for name, values in lists.items() if values}
+    return options | ({"kernel": kernels[0]} if kernels else {}) | ({"C": costs[0]} if costs else {})
 
 
 def _gamma(text: str) -> float | str:

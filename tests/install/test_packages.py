@@ -1,0 +1,45 @@
+"""Installed outside the checkout, `softmargin serve` does the main job."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.install.installing import clean_variables, copy_sources, new_environment
+from tests.support.requests import ROOT, answer, train
+
+
+def from_a_wheel(sources):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", sources], check=True, capture_output=True)
+    return next((sources / "dist").glob("softmargin-*.whl"))
+
+
+def from_a_git_url(sources):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
+    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Sources"]):
+        subprocess.run(["git", *arguments], cwd=sources, check=True, capture_output=True)
+    return f"git+{sources.as_uri()}"
+
+
+@pytest.mark.parametrize("requirement", [from_a_wheel, from_a_git_url])
+def test_an_installed_package_migrates_trains_and_serves(requirement, launch, tmp_path):
+    programs, variables = new_environment(tmp_path / "environment"), clean_variables()
+    installing = [programs / "python", "-m", "pip", "install", "--no-deps", "--force-reinstall"]
+    subprocess.run([*installing, requirement(copy_sources(tmp_path / "sources"))], env=variables, check=True)
+    where = subprocess.check_output(
+        [programs / "python", "-c", "import softmargin as s; print(s.__file__)"], env=variables
+    )
+    assert where.decode().startswith(str(programs.parent))
+
+    options = {"env": variables | {"SOFTMARGIN_FIT_WORKERS": "1"}}
+    http = launch("serve", "--port", "0", command=[programs / "softmargin"], options=options).http
+    assert train(http, "installed")["solution"]["exact"]["w"] == ["1/2", "1/2"]
+    assert answer(http.post("/v1/models/installed/versions/1/predict", json={"points": [[2, 2]]}))["ties"] == [True]
+    assert "Softmargin" in http.get("/").text
+    assert (tmp_path / "models" / "softmargin.db").exists()
+
+
+def test_the_constraints_pin_versions_and_hold_no_url():
+    for line in (ROOT / "constraints.txt").read_text().splitlines():
+        assert "==" in line
+        assert "://" not in line
