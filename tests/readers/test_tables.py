@@ -1,6 +1,8 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
 
 import numpy as np
 import pandas as pd
@@ -90,7 +92,10 @@ FAULTY = {
     "empty file": ("", "file", "is empty"),
     "blank file": ("\n \n", "file", "holds no rows"),
     "header alone": ("a,b,label\n", "file", "no rows below"),
-    "compressed": (gzip.compress(CLEAN.encode()), "file", "Unpack it"),
+    "compressed": (gzip.compress(CLEAN.encode(), mtime=0), "file", "compressed with gzip. Unpack it"),
+    "compressed with a date": (gzip.compress(CLEAN.encode(), mtime=1_790_000_000), "file", "gzip. Unpack it"),
+    "compressed with bzip2": (bz2.compress(CLEAN.encode()), "file", "bzip2. Unpack it"),
+    "compressed with xz": (lzma.compress(CLEAN.encode()), "file", "xz. Unpack it"),
     "old workbook": (b"\xd0\xcf\x11\xe0" + bytes(100), "file", ".xls"),
     "short row": (CLEAN + "4,1\n", "file", "Line 5, column 3 ('label') is missing"),
     "short first row": ("a,b,label\n4\n" + BARE, "file", "Line 2, column 2 ('b') is missing"),

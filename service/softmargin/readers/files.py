@@ -8,7 +8,7 @@ from softmargin.readers.upload import Contents, Upload, refusal
 from softmargin.readers.workbook import Sheet
 from softmargin.schemas.datasets import NO_LABELS, UploadOptions
 
-_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP, _GZIP, _OLD_OFFICE = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 
 
 def _refuse_table_options(options: UploadOptions) -> None:
@@ -29,6 +29,8 @@ def read_file(upload: Upload) -> Contents:
         signature = file.read(4)
     if not signature:
         raise refusal("The file is empty. Check the export that made it.")
+    if signature.startswith(_GZIP):
+        raise refusal("The file is compressed with gzip. Unpack it, and send what it holds.")
     if signature == _OLD_OFFICE:
         raise refusal("The file is an old .xls workbook, or has a password. Save it as xlsx or CSV, without one.")
     if options.format == "xlsx" or (options.format is None and signature == _ZIP):
