@@ -5,19 +5,16 @@ Our time is `certificate.seconds`, from arrays to certificate. The exit code is 
 
 import multiprocessing
 import sys
-import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import random_array
 
-from benchmarks.linear import BUDGET, seconds_to_train
+from benchmarks.linear import BUDGET, seconds_to_train, train_and_trace
 from benchmarks.peers import PEERS, new_estimator, seconds_of, time_peer
 from benchmarks.public_data import RBF_PROBLEMS, argument_parser
 from benchmarks.report import check_targets, print_headings, print_row
-from softmargin.svm.budget import Budget
-from softmargin.svm.fit import Fit
 from softmargin.svm.kernels import Kernel
 from softmargin.svm.problem import Problem
 from softmargin.svm.training import train, warm_up
@@ -46,15 +43,6 @@ def compare_with_peers(folder: Path, peers: list[str]) -> bool:
             "the smaller sets reach 0.7× the faster peer": min(small) >= 0.7,
         }
     )
-
-
-def train_and_trace(problem: Problem, budget: Budget) -> tuple[Fit, int]:
-    """The fit and the most bytes held at once. NumPy reports every array, and the compiled loops allocate nothing."""
-    tracemalloc.start()
-    try:
-        return train(problem, budget), tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def bound_memory_at_100_000_rows() -> bool:

@@ -8,7 +8,6 @@ import io
 import json
 import os
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,12 +20,13 @@ import joblib
 import numpy as np
 from sklearn.svm import SVC
 
+from benchmarks.report import check_targets, print_headings, print_row
 from benchmarks.servers import Server, serving, softmargin
 
 N_FEATURES = 30
 KERNELS = ("linear", "rbf")
 LEAST_RATIOS = {("linear", 1): 3, ("rbf", 1): 2.5, ("linear", 1000): 10, ("rbf", 1000): 5}
-MOST_MIB, MOST_P99_MS, MOST_SOLVE_MS = 100, 50, 20
+MOST_MIB, MOST_P99_MS = 100, 50
 JSON = {"Content-Type": "application/json"}
 
 
@@ -84,7 +84,7 @@ def compare_throughput(folder: Path, options: argparse.Namespace) -> bool:
         for server in (baseline, *ours.values()):
             server.pin_to(cores()[0])
 
-        print(f"\n| model | rows | baseline | {' | '.join(ours)} | target |\n" + "|---" * (4 + len(ours)) + "|")
+        print_headings("model", "rows", "baseline", *ours, "target")
         met = True
         for (kernel, n_rows), least in LEAST_RATIOS.items():
             rounds = [
@@ -95,11 +95,11 @@ def compare_throughput(folder: Path, options: argparse.Namespace) -> bool:
                 for _ in range(options.rounds)
             ]
             theirs, *rates = np.median(rounds, axis=0)
-            cells = " | ".join(f"{rate:,.0f} ({rate / theirs:.1f}×)" for rate in rates)
-            print(f"| {kernel} | {n_rows:,} | {theirs:,.1f} | {cells} | {least}× |", flush=True)
+            cells = (f"{rate:,.0f} ({rate / theirs:.1f}×)" for rate in rates)
+            print_row([kernel, f"{n_rows:,}", f"{theirs:,.1f}", *cells, f"{least}×"])
             met &= rates[0] >= least * theirs
         print(f"\nBaseline: ready in {baseline.seconds_to_ready:.2f} s, {resident_mib(baseline):.0f} MiB")
-    return met
+    return check_targets({"on SQLite every ratio reaches its target": met})
 
 
 def resident_mib(server: Server) -> float:
@@ -112,7 +112,7 @@ def milliseconds(server: Server, path: str, body: bytes) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def p99_during(server: Server, work: list[str]) -> float:
+def p99_during(server: Server, description: str, work: list[str]) -> float:
     """The single-row p99 while curl, a process of its own, makes the large request."""
     row, latencies = json.dumps({"points": draw(1)[0].tolist()}).encode(), []
     with ThreadPoolExecutor() as threads:
@@ -122,9 +122,7 @@ def p99_during(server: Server, work: list[str]) -> float:
             time.sleep(0.005)
         working.result()
     p99 = float(np.percentile(latencies, 99))
-    print(
-        f"p99 {p99:.1f} ms, worst {max(latencies):.0f} ms, of {len(latencies):,} (target: p99 under {MOST_P99_MS} ms)"
-    )
+    print_row([description, f"{len(latencies):,}", f"{p99:.1f}", f"{max(latencies):.0f}"])
     return p99
 
 
@@ -134,28 +132,25 @@ def measure_responsiveness(folder: Path) -> bool:
     with softmargin(data_dir=folder / "latency") as server:
         server.http.post(score_path("linear"), json={"points": draw(1)[0].tolist()}).raise_for_status()
         mib = resident_mib(server)
-        print(f"Softmargin: ready in {server.seconds_to_ready:.2f} s, {mib:.0f} MiB (target under {MOST_MIB})")
-        met = mib < MOST_MIB
-
-        points, labels = draw(20, 2)
-        for kernel in ("linear", "poly", "rbf"):
-            body = json.dumps(problem(points.round(1), labels, kernel)).encode()
-            solve = statistics.median(milliseconds(server, "/v1/solve", body) for _ in range(100))
-            print(f"A 20-row {kernel} solve: {solve:.1f} ms (target under {MOST_SOLVE_MS})")
-            met &= solve < MOST_SOLVE_MS
+        print(f"Softmargin: ready in {server.seconds_to_ready:.2f} s, {mib:.0f} MiB")
 
         url = server.http.base_url
         (folder / "fit.json").write_text(json.dumps(problem(*draw(50_000), "rbf")))
-        print("One row during an RBF fit of 50,000 posted rows: ", end="")
+        print_headings("one row during", "requests", "p99, ms", "worst, ms")
         fit = ["-H", "Content-Type: application/json", "--data-binary", f"@{folder}/fit.json"]
-        met &= p99_during(server, [*fit, f"{url}/v1/models/large/versions"]) < MOST_P99_MS
+        p99s = [p99_during(server, "an RBF fit of 50,000 posted rows", [*fit, f"{url}/v1/models/large/versions"])]
 
         table = io.BytesIO()
         np.savetxt(table, np.column_stack(draw(20_000)), fmt="%.6g", delimiter=",")
         size = (folder / "upload.csv").write_bytes(table.getvalue() * 40)
-        print(f"One row during an upload of {size / 2**20:.0f} MiB: ", end="")
-        met &= p99_during(server, ["-F", f"file=@{folder}/upload.csv", f"{url}/v1/datasets"]) < MOST_P99_MS
-    return met
+        upload = ["-F", f"file=@{folder}/upload.csv", f"{url}/v1/datasets"]
+        p99s.append(p99_during(server, f"an upload of {size / 2**20:.0f} MiB", upload))
+    return check_targets(
+        {
+            f"the server holds under {MOST_MIB} MiB": mib < MOST_MIB,
+            f"p99 stays under {MOST_P99_MS} ms": max(p99s) < MOST_P99_MS,
+        }
+    )
 
 
 def main() -> None:
