@@ -6,8 +6,11 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from string import Template
+
+import pytest
 
 from tests.install.installing import borrow_libraries, clean_variables, copy_sources
 from tests.support.requests import ROOT, THREE_POINTS, answer, train
@@ -50,8 +53,14 @@ class Image:
         return subprocess.run([*self.as_user, "sh", "-c", command], cwd=self.settings["WORKDIR"], env=self.variables)
 
 
-def test_the_image_serves_as_an_unprivileged_user_and_stops_cleanly(launch, tmp_path):
-    image = Image(tmp_path / "opt")
+@pytest.fixture
+def image():
+    with tempfile.TemporaryDirectory() as root:
+        Path(root).chmod(0o755)  # Unlike pytest's own folders, /opt is open to every user.
+        yield Image(root)
+
+
+def test_the_image_serves_as_an_unprivileged_user_and_stops_cleanly(image, launch):
     settings = image.settings
     assert settings["USER"] == "10001:10001"
     command = [*json.loads(settings["ENTRYPOINT"]), *json.loads(settings["CMD"])]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 
 from softmargin.cli.explaining import in_our_terms
 from softmargin.cli.terminal import remark, say, show_json, show_table
@@ -14,7 +15,7 @@ from softmargin.schemas.search import SearchReport
 
 _MOST_LISTED = 8
 _MOST_ROWS = 20
-_PREDICTIONS = {1: "+1", -1: "-1", None: "abstain"}
+_PREDICTIONS: dict[Literal[1, -1] | None, str] = {1: "+1", -1: "-1", None: "abstain"}
 
 
 def show_warnings(notices: Iterable[Notice]) -> None:

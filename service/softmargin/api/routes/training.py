@@ -61,13 +61,10 @@ async def solve(call: CurrentCall) -> Response:
 
 
 async def _accept(call: Call, body: Body[TrainingRequest], name: str, as_job: bool, key: str | None) -> Accepted:
-    accepted: Accepted
-    if as_job:
-        accepted = await call.by_size(training.submit_job, body, name, key)
-        assert accepted.job is not None
+    run, operation = (call.by_size, training.submit_job) if as_job else (call.in_fit_worker, training.create_version)
+    accepted: Accepted = await run(operation, body, name, key)
+    if accepted.job is not None:
         call.service.dispatcher.accepted(accepted.job)
-    else:
-        accepted = await call.in_fit_worker(training.create_version, body, name, key)
     return accepted
 
 
