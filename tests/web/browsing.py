@@ -49,7 +49,9 @@ def marked_rows(page, mark):
 
 
 def screen_position(page, row):
-    return page.locator(f'#plot [data-row="{row}"]').evaluate("row => [row.getScreenCTM().e, row.getScreenCTM().f]")
+    """Finds and measures the point in one step, since any answer may replace its element."""
+    measure = "point => { const { e, f } = document.querySelector(point).getScreenCTM(); return [e, f]; }"
+    return page.evaluate(measure, f'#plot [data-row="{row}"]')
 
 
 def on_screen(page, x, y):

@@ -75,15 +75,17 @@ def test_a_finger_edits_points_and_still_scrolls_the_page(phone):
         touchscreen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     phone.touchscreen.tap(*on_screen(phone, 2, 1))
+    expect(phone.locator("#selected-row")).to_have_text("Row 3")
     swipe(on_screen(phone, 2, 1), on_screen(phone, 2, 2.5))
     assert phone.evaluate("scrollY") == 0
     phone.get_by_role("button", name="Flip class").tap()
+    expect(phone.locator("[aria-live]")).to_contain_text("class −1")
     assert shown_rows(phone) == [*THREE_ROWS, [2, 2.5, -1]]
 
     scrolled = phone.evaluate("scrollY")
     swipe(on_screen(phone, 3.5, 1), on_screen(phone, 3.5, 2.5))
-    assert phone.evaluate("scrollY") > scrolled
-    assert len(shown_rows(phone)) == 4
+    phone.wait_for_function("before => scrollY > before", arg=scrolled)
+    assert shown_rows(phone) == [*THREE_ROWS, [2, 2.5, -1]]
     assert not overflows(phone)
 
 

@@ -160,6 +160,7 @@ def test_a_drag_keeps_one_fit_in_flight_and_ends_on_the_newest(page, held):
 def test_a_stale_answer_is_not_shown(page, held):
     before = page.locator("#results").inner_text(), page.locator("#plot").inner_html()
     page.get_by_label("RBF").check()
+    wait_for_requests(page, held, 1)
     page.get_by_label("Polynomial").check()
     held[0].continue_()
     wait_for_requests(page, held, 2)

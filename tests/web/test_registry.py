@@ -73,7 +73,7 @@ def test_two_versions_stand_side_by_side(page, http, name):
     train(http, name)
     train(http, f"{name}-wide", overlapping(30, n_features=12))
     page.goto(f"#/models/{name}/versions/1")
-    page.get_by_label("Model", exact=True).fill(f"{name}-wide")
+    page.get_by_role("textbox", name="Model").fill(f"{name}-wide")
     press(page, "Compare")
     rows = page.get_by_role("table", name="Comparison").locator("tr")
     expect(rows.filter(has_text="Features").locator("td")).to_have_text(["2", "12"])

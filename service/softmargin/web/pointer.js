@@ -23,7 +23,9 @@ export function editByPointer(plot, editor, brush) {
     if (!event.buttons || event.pointerId !== press?.start.pointerId) return;
     const { clientX, clientY } = press.start;
     press.dragging ||= Math.hypot(event.clientX - clientX, event.clientY - clientY) >= LEAST_DRAG;
-    if (press.dragging && element.hasPointerCapture(event.pointerId)) editor.move(plot.pointAt(event), press);
+    // The browser captures every finger, also one that is about to scroll.
+    const holdsPoint = press.row !== null && element.hasPointerCapture(event.pointerId);
+    if (press.dragging && holdsPoint) editor.move(plot.pointAt(event), press);
   });
 
   // A finger on a point drags it. Anywhere else it scrolls the page, and then no click follows.
