@@ -53,6 +53,24 @@ def test_a_bad_answer_fails_its_own_item_alone(http):
     ]
 
 
+@pytest.mark.parametrize("bad", ['"\\ud83d"', "1" * 5000, "[" * 300 + "]" * 300], ids=["surrogate", "digits", "depth"])
+def test_an_answer_that_strict_json_refuses_fails_its_own_item_alone(http, bad):
+    content = json.dumps(body_of(HARD, "hyperplane alpha", [RIGHT | {"b": "BAD", "\ud83d": 1}, "BAD", None, RIGHT]))
+    assert verdicts(answer(http.post("/v1/grade", content=content.replace('"BAD"', bad)))) == [
+        ["malformed", "correct"],
+        ["malformed", "malformed"],
+        ["missing", "missing"],
+        ["correct", "correct"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "content", ['["\\ud83d"]', '{"submissions": ["\\ud83d"]}', '{"submissions": [{"id": "\\ud83d"}]}', "{"]
+)
+def test_unreadable_json_outside_the_answers_is_the_authors_fault(http, content):
+    assert "cannot be read" in problem(http.post("/v1/grade", content=content), 422, "invalid_request")["detail"]
+
+
 NAMES = st.sampled_from(["w", "b", "kernel", "type", "C", "gamma", "degree", "scaling", *get_args(ItemName)])
 ANYTHING = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.sampled_from(["rbf", "poly"]),

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from softmargin.settings import Settings
 
 EXIT_UNGRADED = 3
-_UNREADABLE = "unreadable"  # Any answers that are no object are malformed.
 
 
 class Output(StrEnum):
@@ -39,15 +38,15 @@ def grade(
 
     The exit code is 0 for right and wrong answers alike, 3 if an item is ungraded, and 1 or 2 if nothing was graded.
     """
+    from softmargin.grading.bodies import ClassBody
     from softmargin.operations import grading
     from softmargin.operations.context import Context
     from softmargin.schemas.base import Rules, check_count
     from softmargin.schemas.grading import GradeRequest, Submission
-    from softmargin.schemas.parsing import Body
     from softmargin.settings import load_settings
 
     settings = load_settings()
-    parsed = Body(GradeRequest, request.read(), Rules(settings)).parse()
+    parsed = ClassBody(GradeRequest, request.read(), Rules(settings)).parse()
     if answers:
         check_count(len(answers), "submissions", settings, "max_submissions")
         pairs = zip(_ids(answers), answers, strict=True)
@@ -77,14 +76,14 @@ def _ids(paths: list[Path]) -> list[str]:
 
 def _read(path: Path, settings: "Settings") -> object:
     """A file that is absent or broken is that student's malformed answer, and no failure of the grader."""
-    import json
+    from softmargin.grading.bodies import UNREADABLE, read_leniently
 
     try:
         with path.open("rb") as file:
-            return json.loads(file.read(settings.max_body))
+            return read_leniently(file.read(settings.max_body))
     except (OSError, ValueError, RecursionError) as error:
         print(f"softmargin: {str(path)!r} is graded as malformed: {error}", file=sys.stderr)
-        return _UNREADABLE
+        return UNREADABLE
 
 
 def _check_store(request: "GradeRequest", settings: "Settings") -> None:

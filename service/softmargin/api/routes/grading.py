@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from softmargin.api.call import CurrentCall, json_response
 from softmargin.api.openapi import takes
+from softmargin.grading.bodies import ClassBody
 from softmargin.operations import grading
 from softmargin.schemas.grading import GradeRequest, Grades
 
@@ -13,4 +14,5 @@ router = APIRouter(tags=["Grading"])
 @router.post("/v1/grade", response_model=Grades, openapi_extra=takes(GradeRequest))
 async def grade(call: CurrentCall) -> Response:
     """Grade a class's answers to one question. Every optimum is accepted, and nothing is stored."""
-    return json_response(await call.in_fit_worker(grading.grade, await call.body(GradeRequest)))
+    body = await call.body(GradeRequest)
+    return json_response(await call.in_fit_worker(grading.grade, ClassBody(body.schema, body.content, body.rules)))

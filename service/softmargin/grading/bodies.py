@@ -1,0 +1,56 @@
+"""Reads JSON that holds students' answers, where one that the service's parser refuses must not fail the rest."""
+
+import json
+from typing import Any
+
+from pydantic_core import from_json
+
+from softmargin.errors import InvalidRequest
+from softmargin.schemas.grading import GradeRequest
+from softmargin.schemas.parsing import Body
+
+UNREADABLE = "unreadable"  # Malformed for every item, and in place of a whole object of answers.
+_MOST_DIGITS = 400  # A longer whole number is past float64.
+
+
+def read_leniently(content: bytes | str) -> Any:
+    """Takes half a surrogate pair, deep nesting and endless digits. Raises ValueError or RecursionError."""
+    return json.loads(content, parse_int=lambda digits: int(digits) if len(digits) < _MOST_DIGITS else float(digits))
+
+
+class ClassBody(Body[GradeRequest]):
+    def parse(self) -> GradeRequest:
+        try:
+            return super().parse()
+        except InvalidRequest as error:
+            if error.errors or (mended := _mended(self.content)) is None:
+                raise
+        return Body(self.schema, mended, self.rules).parse()
+
+
+def _mended(content: bytes) -> bytes | None:
+    """The body with each unreadable answer replaced. None if its fault lies elsewhere."""
+    try:
+        body = read_leniently(content.decode("utf-8-sig"))
+        for submission in body["submissions"]:
+            submission["answers"] = _readable(submission.get("answers"))
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        return None
+    return _strict_json(body)
+
+
+def _readable(answers: object) -> object:
+    if not isinstance(answers, dict):
+        return None if answers is None else UNREADABLE
+    # Each answer is tried at the depth that it has in the body.
+    return {
+        name: each if _strict_json([[[[each]]]]) else UNREADABLE for name, each in answers.items() if name.isascii()
+    }
+
+
+def _strict_json(value: object) -> bytes | None:
+    try:
+        from_json(content := json.dumps(value).encode(), allow_inf_nan=True)
+    except (ValueError, RecursionError):
+        return None
+    return content
