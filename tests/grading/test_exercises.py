@@ -53,6 +53,14 @@ def test_the_known_answer_passes_exactly_and_in_floats(case):
     assert [each["results"][0]["score"] for each in (strict, loose)] == [2 + len(plane.split()), 6 + len(plane.split())]
 
 
+@pytest.mark.parametrize("name", [name for name, case in EXERCISES.items() if case["right"]["w"]])
+def test_the_optimum_in_floats_can_be_the_given_hyperplane(name):
+    right = EXERCISES[name]["right"]
+    answers, given = right | {"support_vectors": right["on_or_inside_margin"]}, {"w": right["w"], "b": right["b"]}
+    graded = grades(EXERCISES[name]["request"], "support_vectors objective slack", [answers], hyperplane=given)
+    assert graded["results"][0]["score"] == 3
+
+
 @pytest.mark.parametrize("name", ["islr-9.3", "zaki-21.3", "mlcourse-5.2.1", "lfd-ex8.13"])
 def test_every_subset_of_the_margin_is_judged_as_a_support(name):
     case = EXERCISES[name]

@@ -108,6 +108,31 @@ def test_the_tie_tolerance_widens_a_tie():
     ]
 
 
+@pytest.mark.parametrize(
+    ("problem", "options"),
+    [
+        (HARD, {"hyperplane": {"w": [1 / 3, 0], "b": -1}, "queries": [[3, 0], [2.999999999999, 0]]}),
+        (
+            {"points": [[0, 0], [1, 3]], "labels": [1, -1], "hard_margin": True},
+            {"queries": [[0, 5 / 3], [0, 1.666666666667]]},
+        ),
+    ],
+)
+def test_a_score_that_misses_zero_by_rounding_is_a_tie_as_in_the_service(problem, options):
+    answers = [[1, -1], [-1, -1], [1, 1]]
+    assert passes(problem, "predictions", answers, **options) == [True, True, False]
+    assert passes(problem | {"tie_policy": "positive"}, "predictions", answers, **options) == [True, False, False]
+
+
+def test_rows_that_miss_the_margin_by_rounding_are_on_it_and_the_author_is_told():
+    root = 0.5**0.5
+    points = [[0, 0], [2 * root, 0], [0, 2 * root], [root, root + 2e-16], [root, root + 1e-12]]
+    problem = {"points": points, "labels": [-1, 1, 1, 1, 1], "hard_margin": True}
+    answers = [[0, 1, 2, 3], [0, 1, 2, 3, 4]]
+    assert passes(problem, "support_vectors", answers, support_definition="margin") == [True, False]
+    assert "rounded_problem" in warning_codes(problem, "alpha")
+
+
 def test_a_polynomial_scores_queries_exactly():
     options = {"queries": [[0.1, 0.3], [2, -3]], "tolerance": {"absolute": 0, "relative": 0}}
     assert passes(XOR | QUADRATIC, "scores", [[-0.03, 6], [-0.03, 6.0000000001]], **options) == [True, False]

@@ -18,7 +18,7 @@ from softmargin.svm.arrays import Floats, Points, to_dense
 from softmargin.svm.attempts import exact_is_promised
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import ExactSolution, Fit
-from softmargin.svm.model import LinearModel, Model
+from softmargin.svm.model import LinearModel
 from softmargin.svm.prepare import Prepared, prepare
 from softmargin.svm.problem import Problem
 from softmargin.svm.rational import MAX_POSTED_ROWS, RationalProblem, decimal
@@ -33,9 +33,9 @@ _ROUNDED = 32 * ROUNDING  # The relative error of a correctly rounded solution, 
 def key_of(question: Question, problem: Problem, fit: Fit, budget: Budget) -> Key:
     """Training finishes only small problems in rational numbers. A key is worth that time on larger ones too."""
     prepared = prepare(problem, budget)
-    basics = question, problem, budget, prepared
+    basics = question, problem, budget
     if fit.exact is not None:
-        return ExactKey(*basics, fit.exact)
+        return ExactKey(*basics, fit.model, prepared, fit.exact)
     if len(problem.labels) <= MAX_POSTED_ROWS:
         alpha = np.bincount(prepared.row_of_posted, fit.alpha[prepared.posted])
         free = np.flatnonzero((alpha > 0) & (alpha < prepared.costs * (1 - _ROUNDED))).tolist()
@@ -46,10 +46,11 @@ def key_of(question: Question, problem: Problem, fit: Fit, budget: Budget) -> Ke
                 prepared, start, budget
             )
         if finished and finished.exact is not None:
-            return ExactKey(*basics, finished.exact)
+            return ExactKey(*basics, finished.model, prepared, finished.exact)
         if finished:
-            return RoundedKey(*basics, finished.model, finished.b_interval, prepared.share_alpha(finished.alpha))
-    return CertifiedKey(*basics, fit.model, fit.b_interval, fit)
+            shared = prepared.share_alpha(finished.alpha)
+            return RoundedKey(*basics, finished.model, prepared, finished.b_interval, shared)
+    return CertifiedKey(*basics, fit.model, prepared, fit.b_interval, fit)
 
 
 def _rational(number: Fraction) -> fmpq:
@@ -72,7 +73,7 @@ class _FittedKey(Key):
 
     def _multipliers(self, alpha: list[fmpq], costs: list[fmpq] | None, error: fmpq) -> Multipliers:
         labels, weighted = self.question.labels, set(self.prepared.posted.tolist())
-        excesses = self.excesses(sum(self.b_interval, fmpq()) / 2)
+        excesses = self.excesses(self.terms, self.b)
         rows = [row for row, excess in enumerate(excesses) if excess == 0 and row in weighted]
         points = to_dense(self.problem.points[rows])
         distinct, places = np.unique(points, axis=0, return_inverse=True)
@@ -134,7 +135,6 @@ class ExactKey(_FittedKey):
 
 @dataclass(frozen=True)
 class _FloatKey(_FittedKey):
-    model: Model
     intercepts: tuple[float, float]
 
     @property

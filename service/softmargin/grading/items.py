@@ -111,7 +111,7 @@ def _rows_within_margin(key: Key) -> list[frozenset[int]]:
     found = []
     for b in [*corners, *((left + right) / 2 for left, right in pairwise(corners))]:
         key.budget.tick()
-        rows = [row for row, excess in enumerate(key.excesses(b)) if excess <= 0]
+        rows = [row for row, excess in enumerate(key.excesses(key.tie_terms, b)) if excess <= 0]
         found += [frozenset(rows), frozenset(row for row in rows if weights is None or weights[row])]
     return list(dict.fromkeys(found))
 
@@ -153,8 +153,8 @@ def _scores(key: Key) -> Item:
 
 
 def _predictions(key: Key) -> Item:
-    scores, band = _column(key, key.query_terms), decimal(key.question.tie_rule.tolerance)
-    for row, (term, error) in enumerate([] if key.knows_ties else key.query_terms):
+    scores, band = _column(key, key.query_tie_terms), decimal(key.question.tie_rule.tolerance)
+    for row, (term, error) in enumerate([] if key.knows_ties else key.query_tie_terms):
         if any(abs(abs(term + b) - band) <= error for b in key.b_interval):
             raise Unjudgeable(f"The score of point {row} is too near a tie for its class to be proven. Leave it out.")
     right = Signs(scores, key.question.named_tie_policy, band)

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from softmargin.grading.multipliers import Multipliers
 from softmargin.grading.question import Question, Unjudgeable
 from softmargin.svm.arrays import Points, blocks, to_dense
 from softmargin.svm.budget import Budget
+from softmargin.svm.model import Model
 from softmargin.svm.problem import Problem
 from softmargin.svm.rational import decimal, decimals
 
@@ -27,6 +29,7 @@ class Key(ABC):
     question: Question
     problem: Problem  # The question's own, or the one that a mistaken convention solves.
     budget: Budget
+    model: Model  # In float64, as it would be served.
 
     @property
     @abstractmethod
@@ -54,6 +57,10 @@ class Key(ABC):
         """f(x) − b. The error covers that of b too."""
 
     @property
+    def b(self) -> fmpq:
+        return sum(self.b_interval, fmpq()) / 2
+
+    @property
     def b_error(self) -> fmpq:
         return fmpq()
 
@@ -70,20 +77,35 @@ class Key(ABC):
     def query_terms(self) -> list[Number]:
         return self.terms if self.question.queries is None else self._terms_by_blocks(self.question.queries)
 
+    @cached_property
+    def tie_terms(self) -> list[Number]:
+        """With errors of at least the service's tie bound, so that 3 × 0.3333333333333333 − 1 is a tie here too."""
+        return self._with_tie_bounds(self.terms, self.problem.points)
+
+    @cached_property
+    def query_tie_terms(self) -> list[Number]:
+        queries = self.question.queries
+        return self.tie_terms if queries is None else self._with_tie_bounds(self.query_terms, queries)
+
     def _terms_by_blocks(self, points: Points) -> list[Number]:
+        return [term for block in self._blocks(points) for term in self._terms(block)]
+
+    def _with_tie_bounds(self, terms: list[Number], points: Points) -> list[Number]:
+        with np.errstate(all="ignore"):
+            bounds = [self.model.add_intercept(self.model.terms(block)).bounds for block in self._blocks(points)]
+        finite = np.nan_to_num(np.concatenate(bounds), posinf=0)  # A score that overflows is judged exactly.
+        return [Number(term, max(error, bound)) for (term, error), bound in zip(terms, decimals(finite), strict=True)]
+
+    def _blocks(self, points: Points) -> Iterator[Points]:
         n_rows, n_features = points.shape
         self.budget.reserve(n_rows * _BYTES_PER_ROW, "Grading an answer for each row")
-        terms = []
         for rows in blocks(n_rows, min(256, math.ceil(_ENTRIES_BETWEEN_TICKS / n_features))):
             self.budget.tick()
-            terms += self._terms(points[rows])
-        return terms
+            yield points[rows]
 
-    def excesses(self, b: fmpq) -> list[fmpq]:
-        """s − 1 of each row, and exactly 0 on the margin."""
-        margins = (
-            (y * (term + b) - 1, error) for y, (term, error) in zip(self.question.labels, self.terms, strict=True)
-        )
+    def excesses(self, terms: list[Number], b: fmpq) -> list[fmpq]:
+        """s − 1 of each row, and exactly 0 where that is within the term's error."""
+        margins = ((y * (term + b) - 1, error) for y, (term, error) in zip(self.question.labels, terms, strict=True))
         return [excess if abs(excess) > error else fmpq() for excess, error in margins]
 
 
@@ -116,7 +138,8 @@ class GivenKey(Key):
 
     @cached_property
     def objective(self) -> Number:
-        problem, hinges = self.problem, [max(-excess, fmpq()) for excess in self.excesses(self.b_interval[0])]
+        problem = self.problem
+        hinges = [max(-excess, fmpq()) for excess in self.excesses(self.tie_terms, self.b)]
         weights = decimals(np.ones(len(hinges)) if problem.sample_weights is None else problem.sample_weights)
         total = weights.sum()
         for side, members in enumerate((problem.labels > 0, problem.labels < 0)):

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from flint import fmpq
 
 from softmargin.grading.tolerance import Tolerance
 from softmargin.schemas.base import Rules
 from softmargin.schemas.grading import GradeRequest, ToleranceRequest
 from softmargin.svm.arrays import Floats, Points
+from softmargin.svm.model import LinearModel
 from softmargin.svm.problem import Problem
 from softmargin.svm.rational import decimal
 from softmargin.svm.ties import TiePolicy, TieRule
@@ -32,6 +34,11 @@ class Question:
             return Tolerance(fmpq(1, 2 * 10**places), fmpq())
         tolerance = self.request.tolerance or ToleranceRequest()
         return Tolerance(decimal(tolerance.absolute), decimal(tolerance.relative))
+
+    @cached_property
+    def given_model(self) -> LinearModel | None:
+        given = self.request.hyperplane
+        return None if given is None else LinearModel.of_hyperplane(np.array(given.w), given.b)
 
     @cached_property
     def labels(self) -> list[int]:

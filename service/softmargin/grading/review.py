@@ -7,6 +7,7 @@ import numpy as np
 
 from softmargin.grading.expressions import Number
 from softmargin.grading.items import DOUBT, Item
+from softmargin.grading.key import Key
 from softmargin.grading.question import Question
 from softmargin.grading.scheme import Scheme
 from softmargin.grading.targets import Alphas, Multiples, Segment, Signs, Supports
@@ -30,6 +31,8 @@ def review(question: Question, scheme: Scheme) -> Iterator[Notice]:
                 "The problem is too large to solve exactly. The key's proven error is at most "
                 f"{float(DOUBT):.0%} of the tolerance, and is allowed in the students' favour.",
             )
+        if scheme.fit is not None and scheme.items.keys() & {"alpha", "support_vectors"}:
+            yield from _review_margin(key)
     for name, item in scheme.items.items():
         yield from _review_item(question, name, item)
     yield from _hidden_mistakes(question, scheme)
@@ -39,6 +42,16 @@ def review(question: Question, scheme: Scheme) -> Iterator[Notice]:
     if repeated := sum(count > 1 for count in ids.values()):
         yield Notice(
             "duplicate_id", f"{repeated} of the ids occur more than once. Each submission is graded by itself."
+        )
+
+
+def _review_margin(key: Key) -> Iterator[Notice]:
+    pairs = zip(key.excesses(key.terms, key.b), key.excesses(key.tie_terms, key.b), strict=True)
+    if rows := [row for row, (exact, rounded) in enumerate(pairs) if exact and not rounded]:
+        yield Notice(
+            "rounded_problem",
+            f"Row {rows[0]} misses the margin by rounding alone. α is judged for the numbers as posted, so one that is "
+            "right for the unrounded numbers can fail. Use numbers that a short decimal gives exactly.",
         )
 
 

@@ -45,8 +45,8 @@ def draw_up(question: Question, budget: Budget) -> Scheme:
             check_meaning(name, question)
     with suppress(TimeLimitExceeded):
         _check_classes(question, budget)
-        if request.hyperplane is not None:
-            scheme.key = GivenKey(question, question.problem, budget)
+        if question.given_model is not None:
+            scheme.key = GivenKey(question, question.problem, budget, question.given_model)
         elif names:
             scheme.fit = _train(question, question.problem, budget)
             scheme.key = key_of(question, question.problem, scheme.fit, budget)

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from softmargin.errors import InvalidRequest
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
@@ -38,9 +36,8 @@ def grade(context: Context, request: GradeRequest) -> Grades:
     )
     with context.limited(request.time_limit + _GRACE_SECONDS) as budget:
         grades, fit = mark_class(question, replace(budget, deadline=budget.deadline - _GRACE_SECONDS))
-    if request.include_key and request.hyperplane is not None:
-        model = LinearModel.of_hyperplane(np.array(request.hyperplane.w), request.hyperplane.b)
-        grades.key = _evaluation(model, problem, question.tie_rule)
+    if request.include_key and question.given_model is not None:
+        grades.key = _evaluation(question.given_model, problem, question.tie_rule)
     elif request.include_key and fit is not None:
         grades.key = Trained(request.problem, problem, fit).solved()
     return grades
