@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
@@ -24,6 +25,7 @@ _ARRAYS_BESIDE_ROWS = 1_000_000
 # Parsing and answering a body within these takes a few milliseconds.
 _SMALL_BYTES = 1 << 20
 _SMALL_MEMORY = 4 << 20
+_TINY_BYTES = _SMALL_MEMORY // _BYTES_PER_CONTAINER  # Small whatever it holds.
 
 _PLAINER = {
     "extra_forbidden": "This field is not known. Remove it, or check its spelling",
@@ -48,23 +50,23 @@ class Body(Generic[Schema]):
     rules: Rules
 
     @cached_property
-    def _n_arrays(self) -> int:
-        return self.content.count(b"[")
-
-    @cached_property
-    def _memory(self) -> int:
-        containers = self._n_arrays + self.content.count(b"{")
-        return self.content.count(b",") * _BYTES_PER_VALUE + containers * _BYTES_PER_CONTAINER
+    def _size(self) -> tuple[int, int]:
+        """About how many arrays it has, and the bytes that reading it takes."""
+        characters = np.frombuffer(self.content, np.uint8)  # Ten times as fast as bytes.count.
+        arrays, objects, values = (int(np.count_nonzero(characters == mark)) for mark in b"[{,")
+        return arrays, values * _BYTES_PER_VALUE + (arrays + objects) * _BYTES_PER_CONTAINER
 
     @property
     def is_small(self) -> bool:
-        return len(self.content) <= _SMALL_BYTES and self._memory <= _SMALL_MEMORY
+        length = len(self.content)
+        return length <= _TINY_BYTES or (length <= _SMALL_BYTES and self._size[1] <= _SMALL_MEMORY)
 
     def parse(self) -> Schema:
-        if self._n_arrays > self.rules.settings.max_rows + _ARRAYS_BESIDE_ROWS:
-            check_count(self._n_arrays, "rows and other arrays", self.rules.settings, "max_rows")
-        if self._memory > self.rules.settings.max_memory:
-            Budget(memory=self.rules.settings.max_memory).reserve(self._memory, "Reading this body")
+        if len(self.content) > _TINY_BYTES:
+            (n_arrays, memory), settings = self._size, self.rules.settings
+            if n_arrays > settings.max_rows + _ARRAYS_BESIDE_ROWS:
+                check_count(n_arrays, "rows and other arrays", settings, "max_rows")
+            Budget(memory=settings.max_memory).reserve(memory, "Reading this body")
         try:
             # NaN passes here, so that validation can point at it.
             data = from_json(self.content.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True, cache_strings="keys")

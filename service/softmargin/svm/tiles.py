@@ -6,7 +6,7 @@ import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, to_dense
 
-_TILE_ENTRIES, _FEWEST_VECTORS, _MOST_VECTORS = 1 << 16, 32, 2048  # A tile stays in the cache while the rows pass.
+_TILE_ENTRIES, _FEWEST_VECTORS, _MOST_VECTORS = 1 << 17, 32, 4096  # A tile stays in the cache while the rows pass.
 _PRODUCTS = 1 << 15  # Made at once.
 _SPARSE_PRODUCTS = 1 << 19  # A sparse product costs more to start.
 
