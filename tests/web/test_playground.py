@@ -26,11 +26,30 @@ def sent_after(page, action):
 def test_a_textbook_problem_is_shown_in_fractions(page):
     open_playground(page, THREE_POINTS_LINK)
     expected = {"w₁": "1/2 = 0.5", "w₂": "1/2 = 0.5", "b": "−2", "Margin width": "2.828", "½‖w‖²": "0.25"}
-    expected |= {"C·Σξ": "1 × 0", "Total": "1/4 = 0.25", "Support vectors": "2 of 3", "Relative gap": "0"}
+    expected |= {"C·Σξ": "0", "Total": "1/4 = 0.25", "Support vectors": "2 of 3", "Relative gap": "0"}
     assert {label: figure(page, label).text_content() for label in expected} == expected
     expect(cells(page, "Samples", "α")).to_have_text(["1/4", "0", "1/4"])
     expect(cells(page, "Samples", "Region")).to_have_text(["on margin", "outside margin", "on margin"])
     assert marked_rows(page, "support") == [0, 2]
+
+
+def test_a_rounded_number_does_not_pass_for_an_exact_one(page):
+    expected = {1: "1", 0.99996: "1.000", 0.25000000000000006: "0.25", -2.5e-7: "−2.5e−7", 1.00001e-7: "1.000e−7"}
+    expected |= {9999.7: "10000", 123456.7: "123457", 0: "0"}
+    page.goto("#/jobs")
+    shown = """async values => {
+        const { rounded } = await import(new URL("web/format.js", location));
+        return values.map(value => rounded(value));
+    }"""
+    assert page.evaluate(shown, list(expected)) == list(expected.values())
+
+
+def test_the_objectives_terms_add_up_and_say_where_w_is_measured(page):
+    open_playground(page, "points=0,0;5,9;1,0;2,0&labels=1,1,-1,1&C=10&scaling=standard")
+    regularizer, slack, total = (full_value(figure(page, label)) for label in ("½‖w‖²", "C·Σξ", "Total"))
+    assert slack > 0
+    assert regularizer + slack == pytest.approx(total, rel=1e-12)
+    expect(page.locator("dt").filter(has_text="after scaling")).to_have_count(2)
 
 
 def test_each_preset_shows_the_services_own_fit(page, http):
@@ -89,7 +108,10 @@ def test_rows_that_cannot_be_separated_are_named_and_marked(page):
     assert marked_rows(page, "conflict") == [0, 2, 3]
     expect(page.locator("tr.conflict button")).to_have_text(["0", "2", "3"])
     expect(page.locator("#plot .boundary")).to_have_count(0)
-    press(page, "Use a soft margin")
+    page.locator("#samples .scroller").focus()
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="Use a soft margin")).to_be_focused()
+    page.keyboard.press("Enter")
     expect(figure(page, "Status")).to_contain_text("optimal")
     assert marked_rows(page, "conflict") == []
 
@@ -114,6 +136,12 @@ def test_the_table_and_the_plot_select_together_across_pages(page):
     expect(page.locator("tr[aria-current] button")).to_have_text("59")
     press(page, "Previous")
     expect(cells(page, "Samples", "Row")).to_have_count(50)
+
+
+def test_the_table_turns_to_the_rows_that_cannot_be_separated(page):
+    points = ";".join(f"{row},0" for row in [*range(55), 54])
+    open_playground(page, f"points={points}&labels={'1,' * 55}-1&hard_margin=true")
+    expect(page.locator("tr.conflict button")).to_have_text(["54", "55"])
 
 
 @pytest.fixture

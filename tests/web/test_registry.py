@@ -70,7 +70,7 @@ def test_a_version_shows_its_figures_plots_search_and_rows(page, http, name):
 
 
 def test_two_versions_stand_side_by_side(page, http, name):
-    train(http, name)
+    train(http, name, THREE_POINTS | {"feature_names": ["height", "weight"]})
     train(http, f"{name}-wide", overlapping(30, n_features=12))
     page.goto(f"#/models/{name}/versions/1")
     page.get_by_role("textbox", name="Model").fill(f"{name}-wide")
@@ -79,6 +79,7 @@ def test_two_versions_stand_side_by_side(page, http, name):
     expect(rows.filter(has_text="Features").locator("td")).to_have_text(["2", "12"])
     expect(rows.filter(has_text="Features")).to_have_class("differs")
     expect(rows.filter(has_text="Loss")).not_to_have_class("differs")
+    expect(rows.filter(has_text="w₂").locator("td").first).to_have_text("1/2 = 0.5 weight")
     expect(rows.filter(has_text="w₃").locator("td").first).to_have_text("–")
     expect_picture(page, "boundary")
     expect_picture(page, "scores in each class")

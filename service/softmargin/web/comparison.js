@@ -24,10 +24,11 @@ function sectionBody(sides) {
   const labels = new Set(sides.flatMap(({ rows }) => rows.map(([label]) => label)));
   const lines = [...labels].map((label) => {
     const rows = sides.map((side) => side.rows.find((row) => row[0] === label));
-    const cells = rows.map((row) => h("td", {}, row ? row[2] : "–"));
     // What explains one side, such as a feature's name, need not hold for the other.
-    const explanations = new Set(rows.filter(Boolean).map((row) => row[1]));
-    const heading = h("th", { scope: "row" }, explained(label, [...explanations].filter(Boolean).join(" | ")));
+    const [explanation, other] = new Set(rows.filter(Boolean).map((row) => row[1] ?? null));
+    const shared = other === undefined;
+    const cells = rows.map((row) => h("td", {}, row ? explained(row[2], !shared && row[1]) : "–"));
+    const heading = h("th", { scope: "row" }, explained(label, shared && explanation));
     return h("tr", { class: !cells[0].isEqualNode(cells[1]) && "differs" }, heading, cells);
   });
   const title = sides[0].title === sides[1].title ? sides[0].title : "Solution";

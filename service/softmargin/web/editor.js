@@ -41,8 +41,9 @@ export class Editor {
     this.#onChange({ reframe });
   }
 
+  /** While a fit is on its way, the table may still offer a row that is gone. */
   select(row) {
-    this.selected = row;
+    this.selected = row < this.problem.points.length ? row : null;
     this.#onChange({});
   }
 

@@ -7,6 +7,12 @@ const MOST_WEIGHTS = 10;
 
 const section = (title, ...rows) => ({ title, rows: rows.filter(Boolean) });
 
+/** Says where ‖w‖ is measured, if not in the rows' own coordinates. */
+function normNote(text, { w, scaled }) {
+  if (!w) return `${text}, in feature space`;
+  return scaled ? `${text}, after scaling` : text;
+}
+
 export function keptFigures({ created_at, aliases, description, tags }) {
   const texts = Array.isArray(tags) ? tags : Object.entries(tags ?? {}).map(([name, value]) => `${name}: ${value}`);
   return section(
@@ -35,7 +41,7 @@ export function settingsFigures({ settings, n_samples, n_features }) {
 }
 
 function solutionFigures({ solution, n_samples, feature_names }) {
-  const { w, b, b_interval, exact, scaled } = solution;
+  const { w, b, b_interval, exact } = solution;
   const weights = (w ?? []).slice(0, MOST_WEIGHTS);
   const end = (side) => exactly(b_interval[side], exact?.b_interval[side]);
   return section(
@@ -44,7 +50,7 @@ function solutionFigures({ solution, n_samples, feature_names }) {
     w?.length > MOST_WEIGHTS && ["…", null, `the first ${share(MOST_WEIGHTS, w.length)} weights`],
     ["b", null, exactly(b, exact?.b)],
     ...(b_interval[0] < b_interval[1] ? [["Least b", null, end(0)], ["Greatest b", null, end(1)]] : []),
-    ["Margin width", scaled ? "2/‖w‖, scaled" : "2/‖w‖", number(solution.margin_width)],
+    ["Margin width", normNote("2/‖w‖", solution), number(solution.margin_width)],
     ["Support vectors", solution.alpha_unique === false ? "one choice" : "α > 0", share(solution.n_support, n_samples)],
   );
 }
@@ -53,8 +59,8 @@ function objectiveFigures({ settings: { C }, solution, summary }, unweighted) {
   const soft = C !== null;
   return section(
     "Objective",
-    ["½‖w‖²", "cost of a thin margin", number(summary.regularizer)],
-    soft && unweighted && ["C·Σξ", "cost of slack", [number(C), " × ", number(summary.hinge_sum)]],
+    ["½‖w‖²", normNote("regularizer", solution), number(summary.regularizer)],
+    soft && unweighted && ["C·Σξ", "cost of slack", number(C * summary.hinge_sum)],
     ["Total", soft && !unweighted && "with Σ Cᵢξᵢ", exactly(summary.objective, solution.exact?.objective)],
   );
 }

@@ -4,15 +4,19 @@ import { h } from "./dom.js";
 
 const DIGITS = 4;
 const LONGEST_FRACTION = 17;
+const FLOAT_NOISE = 1e-14;
 
 const signed = (text) => text.replaceAll("-", "−");
 
+/** Trailing zeros stay where digits were lost, so that a score of 0.99996 does not pass for 1. */
 export function rounded(value, digits = DIGITS) {
-  const size = Math.abs(value);
+  const [size, short] = [Math.abs(value), Number(value.toPrecision(digits))];
+  const lossless = Math.abs(short - value) <= FLOAT_NOISE * size;
   if (size !== 0 && (size < 1e-4 || size >= 1e15)) {
-    return signed(Number(value.toPrecision(digits)).toExponential().replace("+", ""));
+    return signed(short.toExponential(lossless ? undefined : digits - 1).replace("+", ""));
   }
-  return signed(String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits))));
+  if (Math.abs(short) >= 10 ** digits) return signed(String(Math.round(value)));
+  return signed(lossless ? String(short) : short.toPrecision(digits));
 }
 
 /** A rounded number, with every digit in its tooltip. */

@@ -59,9 +59,12 @@ export function regionLayers(axes, { problem, fit }) {
   };
 }
 
+export const hasSlackLines = ({ solution: { w, w_norm } }) => w !== null && w_norm > 0;
+
 /** For a linear fit, the shortest way from a point to its own margin. A kernel has none to draw, so a halo stands in. */
-function slackMark(axes, { solution: { w, b, w_norm, scaled }, samples }, row, point, label) {
-  if (!w || w_norm === 0) return svg("circle", { class: "slack", r: 9 + 9 * Math.min(samples.slack[row], 3) ** 0.5 });
+function slackMark(axes, fit, row, point, label) {
+  if (!hasSlackLines(fit)) return svg("circle", { class: "slack", r: 9 + 9 * Math.min(fit.samples.slack[row], 3) ** 0.5 });
+  const { w, b, scaled } = fit.solution;
   const normal = w.map((part, axis) => part * (scaled?.scale[axis] ?? 1) ** 2);
   const dot = (vector) => w[0] * vector[0] + w[1] * vector[1];
   const length = (label * Math.max(0, 1 - label * (dot(point) + b))) / dot(normal);

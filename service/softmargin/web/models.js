@@ -41,7 +41,7 @@ function versionTable(versions, latest) {
     ["Created", ({ created_at }) => moment(created_at)],
     ["Kernel", ({ settings }) => kernelText(settings.kernel)],
     ["C", ({ settings }) => costText(settings.C), "number"],
-    ["Correct", ({ summary, n_samples }) => share(summary.n_correct, n_samples), "number"],
+    ["Correct in training", ({ summary, n_samples }) => share(summary.n_correct, n_samples), "number"],
     ["Objective", ({ summary }) => number(summary.objective), "number"],
     ["Status", ({ certificate: { status } }) => badge(status, status)],
     ["Compare", (version) => version.version !== latest.version && comparisonLink(version, latest, "with the latest")],

@@ -8,6 +8,7 @@ import { connectFiles } from "./files.js";
 import { connectInspector } from "./inspector.js";
 import { askForKey } from "./key.js";
 import { editByKeyboard } from "./keyboard.js";
+import { hasSlackLines } from "./layers.js";
 import { recall, remember } from "./memory.js";
 import { failureNotice, headline, warningNotices } from "./notices.js";
 import { Plot } from "./plot.js";
@@ -90,7 +91,7 @@ function answered(answer) {
   samples.show(answer);
   fill(byId("results"), results(answer));
   fill(byId("banner"), failure ? headline(failure) : NEEDS_BOTH_CLASSES).hidden = Boolean(fit);
-  root.classList.toggle("curved", fit?.solution.w === null);
+  root.classList.toggle("halos", Boolean(fit) && !hasSlackLines(fit));
   root.ariaBusy = false;
   if (failure?.code === "unauthorized" && !hasAskedForKey && !root.hidden) {
     hasAskedForKey = true;

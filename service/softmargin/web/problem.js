@@ -1,7 +1,7 @@
 // The playground's problem: a plain object that is replaced and never changed, so that old ones serve as undo steps.
 
 export const MOST_POINTS = 2000;
-export const LARGEST_COORDINATE = 1e100;
+const LARGEST_COORDINATE = 1e100;
 
 export const EMPTY = {
   points: [],

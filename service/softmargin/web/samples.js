@@ -8,6 +8,8 @@ export const PAGE_ROWS = 50;
 const MOST_FEATURES = 4;
 const POINT_DIGITS = 7;
 
+const pageOf = (row) => Math.floor(row / PAGE_ROWS);
+
 /** Columns over positions in `rows` and `samples`. `fractions` are the exact α at the same positions. */
 export function sampleColumns({ points, labels }, samples, fractions) {
   const features = points?.[0]?.length <= MOST_FEATURES ? points[0] : [];
@@ -47,14 +49,15 @@ export class SampleTable {
 
   show(answer) {
     this.#answer = answer;
-    this.#turnTo(this.#page);
+    const conflict = this.#selected === null ? answer.failure?.rows?.[0] : undefined;
+    this.#turnTo(conflict === undefined ? this.#page : pageOf(conflict));
+    this.#reveal(conflict);
   }
 
   select(row) {
     if (row === this.#selected) return;
     this.#selected = row;
-    const page = Math.floor(row / PAGE_ROWS);
-    if (row !== null && this.#answer && page !== this.#page) this.#turnTo(page);
+    if (row !== null && this.#answer && pageOf(row) !== this.#page) this.#turnTo(pageOf(row));
     else this.#markSelected();
   }
 
@@ -67,7 +70,8 @@ export class SampleTable {
     const rows = [...problem.points.keys()].slice(first, first + PAGE_ROWS);
     const conflicts = new Set(failure?.rows);
     const columns = [
-      ["Row", (row) => button(row, null, { class: "row", "aria-label": `Select row ${row}` })],
+      // Keys select in the plot. A tab stop on each row would stand between it and the results.
+      ["Row", (row) => button(row, null, { class: "row", tabindex: -1, "aria-label": `Select row ${row}` })],
       ...sampleColumns(problem, fit?.samples, fit?.solution.exact?.alpha),
     ];
     if (conflicts.size) columns.push(["Conflict", (row) => conflicts.has(row) && "cannot be separated"]);
@@ -84,9 +88,17 @@ export class SampleTable {
 
   #markSelected() {
     this.#place.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    const line = this.#place.querySelector(`[data-row="${this.#selected}"]`);
+    this.#lineOf(this.#selected)?.setAttribute("aria-current", "true");
+    this.#reveal(this.#selected);
+  }
+
+  #lineOf(row) {
+    return this.#place.querySelector(`[data-row="${row}"]`);
+  }
+
+  #reveal(row) {
+    const line = this.#lineOf(row);
     if (!line) return;
-    line.ariaCurrent = "true";
     // scrollIntoView would also move the page, and the plot with it, in the middle of a drag.
     const scroller = this.#place.firstChild;
     const [least, most] = [line.offsetTop + line.offsetHeight - scroller.clientHeight, line.offsetTop - line.offsetHeight];

@@ -14,9 +14,10 @@ export function searchCard({ metric, folds, seed, best, candidates }) {
     ["Deviation", ({ std }) => number(std), "number"],
     ["Result", result, candidates.some(({ error }) => error) && "prose"],
   ];
+  const method = `Held-out ${words(metric)} over ${folds} folds, with seed ${seed}.`;
   return card(
     "Search",
-    h("p", { class: "muted" }, `Held-out ${words(metric)} over ${folds} folds, with seed ${seed}.`),
+    h("p", { class: "muted" }, `${method} Candidates: ${candidates.length}, best first.`),
     table("Search", columns, candidates.toSorted((one, other) => rank(other) - rank(one))),
   );
 }
