@@ -94,3 +94,18 @@ def test_a_fit_is_saved_as_a_version(page, http, name):
     version = answer(http.get(f"/v1/models/{name}/versions/latest"))
     assert (version["version"], version["settings"]["hard_margin"]) == (1, True)
     assert (version["feature_names"], version["solution"]["w"]) == ([MARKUP, "größe + 1"], [0.5, 0.5])
+
+
+def test_trying_again_after_a_lost_answer_saves_one_version(page, http, name):
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    open_playground(page, THREE_POINTS_LINK)
+    page.route("**/versions", lose_the_answer, times=1)
+    press(page, "Save as a version…")
+    page.get_by_label("Model name").fill(name)
+    press(page, "Save")
+    press(page, "Try again")
+    expect(page.get_by_role("link", name=f"{name}, version 1")).to_be_visible()
+    assert answer(http.get(f"/v1/models/{name}"))["n_versions"] == 1

@@ -18,9 +18,10 @@ async function failureOf(response) {
 }
 
 /** Answers with JSON, a Blob for an image, or null. `body` is sent as JSON, unless it is a FormData. */
-export async function call(method, path, { query = {}, body } = {}) {
+export async function call(method, path, { query = {}, body, idempotencyKey } = {}) {
   const key = recall("key");
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  if (idempotencyKey) headers["Idempotency-Key"] = idempotencyKey;
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);

@@ -11,15 +11,21 @@ const NAME_RULE = "Up to 64 letters, digits, dots, dashes or underscores, starti
 
 let lastName = "playground";
 
+// randomUUID is missing on a page that comes over plain HTTP.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 export function offerSave(problem) {
   const name = h("input", { required: true, pattern: NAME, title: NAME_RULE, value: lastName, autocapitalize: "off" });
   const description = h("input", { maxlength: 10000 });
   const outcome = h("div");
+  // Trying again after a lost answer must not store a second version. Another description is another request.
+  let idempotencyKey = newKey();
+  description.addEventListener("input", () => (idempotencyKey = newKey()));
 
   async function save(dialog) {
     if (!name.reportValidity()) return null;
     const body = { ...requestOf(problem), feature_names: problem.feature_names, description: description.value || null };
-    const version = await call("POST", `v1/models/${name.value}/versions`, { body });
+    const version = await call("POST", `v1/models/${name.value}/versions`, { body, idempotencyKey });
     lastName = version.model;
     dialog.close();
     const link = versionLink(version, `${version.model}, version ${version.version}`);
