@@ -121,6 +121,13 @@ def test_a_test_file_is_not_shifted_against_a_model_that_counts_from_zero(http, 
     assert answer(found) == answer(score(http, name, points=[[0, 2, 0]]))
 
 
+def test_a_test_file_that_counts_from_zero_is_not_shifted_against_a_model_that_may_not(http, name):
+    train(http, name, {"dataset": upload(http, "1 1:3 3:1\n-1 2:1\n")})
+    assert "train again" in answer(score(http, name, dataset=upload(http, "1 0:1 1:2\n")), 422)["detail"]
+    found = score(http, name, dataset=upload(http, "1 0:1 1:2\n", first_index="0"))
+    assert answer(found) == answer(score(http, name, points=[[1, 2, 0]]))
+
+
 def test_wide_sparse_data_trains_in_far_less_memory_than_a_dense_copy(start_service, name):
     http, file = start_service(max_memory=256 << 20, kernel_memory=32 << 20), io.BytesIO()
     points = sparse.random(1000, 200_000, density=5e-5, format="csr", rng=0)

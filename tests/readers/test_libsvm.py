@@ -49,6 +49,17 @@ def test_labels_may_be_absent_or_left_out(read):
     assert read("7 1:2\n8 1:3\n9 1:4\n", label_column="none").labels is None
 
 
+@pytest.mark.parametrize("title", ["Survey", "Survey of March"])
+def test_a_title_is_not_taken_for_a_row(read, refused, title):
+    assert "`skip_lines=1`" in refused(f"{title}\n{CLEAN}", label_column="none").detail
+    assert read(f"{title}\n{CLEAN}", skip_lines=1).points == POINTS
+
+
+def test_an_empty_line_is_not_dropped_where_it_may_be_a_row_of_zeros(read, refused):
+    assert "Line 2 is empty" in refused("1:2\n\n2:4\n").detail
+    assert read("# points\n1:2\n1:0\n2:4\n\n").points == [[2, 0], [0, 0], [0, 4]]
+
+
 @pytest.mark.parametrize(
     ("line", "options", "cause"),
     [

@@ -160,6 +160,25 @@ def test_a_first_row_of_numbers_is_a_header_only_where_that_is_plain(read, refus
     assert read("1.5,2.5,target\n3,4,clutter\n", positive_label="target").labels == [1, -1]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1\n1.5,1\n2.0,0\n",
+        "0,1,0\n1.5,2,1\n2.5,3,0\n",
+        "0,1,2,0\n5,6,7,1\n7,8,9,0\n",
+        "400,410,420\n.5,1,2\n.7,3,4\n",
+    ],
+)
+def test_a_header_of_positions_or_wavelengths_is_not_taken_for_a_row(read, refused, text):
+    assert refused(text, label_column="none").errors[0].pointer == "/header"
+    assert len(read(text, header=True, label_column=-1, positive_label=text[-2]).points) == 2
+
+
+@pytest.mark.parametrize("text", ["0,1\n2,-1\n3.5,1\n", "0,0,0\n1.5,2.5,1\n", "0,1,0\n1,1,1\n", "1,2,3\n4,5,6\n"])
+def test_a_first_row_that_is_like_the_others_is_data(read, text):
+    assert len(read(text, label_column="none").points) == text.count("\n")
+
+
 def test_skipped_lines_can_be_given(read):
     found = read("left,right,sign\n" + CLEAN, skip_lines=1)
     assert (found.points, found.names, found.warnings) == (POINTS, ["a", "b"], [])
@@ -168,6 +187,16 @@ def test_skipped_lines_can_be_given(read):
 def test_a_late_number_settles_the_decimal_mark(read):
     assert read("a;y\n" + "1.234;1\n" * 10_000 + "0,5;-1\n").points[0] == [1234]
     assert read("a;y\n" + "7;1\n" * 20_000 + "0,5;-1\n").points[-1] == [0.5]
+    assert read("a\ty\n" + "7\t1\n" * 20_000 + "1.234\t-1\n").warnings == ["decimal_assumed"]
+
+
+def test_a_given_decimal_comma_is_no_delimiter_without_quotes(read):
+    assert read("x\n1,5\n2,25\n", decimal=",", label_column="none").points == [[1.5], [2.25]]
+    assert read('x,y\n"1,5",1\n', decimal=",").points == [[1.5]]
+
+
+def test_a_space_that_groups_thousands_does_not_fill_a_short_row(refused):
+    assert "Line 20002, column 3" in refused("a b y\n" + "1 2 1\n" * 20_000 + "1\u00a0234 1\n").detail
 
 
 def test_three_decimals_need_no_option_unless_a_spreadsheet_may_have_grouped_them(read):
@@ -182,12 +211,20 @@ def test_the_label_is_found_by_name_or_by_position(read, refused):
     assert read("a,b,c\n2,-1,3\n", label_column="B").labels == [-1]
     assert (read(CLEAN, label_column="none").labels, read(CLEAN, label_column="none").names[-1]) == (None, "label")
     assert "'a', 'b', 'label'" in refused(CLEAN, label_column="z").detail
+    assert "Several columns are named 'y'" in refused("y,a,y\n1,6,-1\n", label_column="y").detail
+    assert read("y,a,y\n1,6,-1\n", label_column=0).labels == [1]
+
+
+def test_a_label_named_y_that_may_be_a_coordinate_is_pointed_out(read):
+    assert read("x,y,outcome\n1,1,-1\n").warnings == ["label_assumed"]
+    assert read("x,y\n1,1\n").warnings == read("y,a,b\n1,1,1\n").warnings == []
 
 
 def test_the_positive_label_names_one_of_exactly_two(read, refused):
     found = read("a,y\n1,no\n2,Yes\n", positive_label="yes")
     assert (found.labels, found.reading.positive_label, found.reading.negative_label) == ([-1, 1], "Yes", "no")
     assert read("a,y\n1,2.0\n2,4\n", positive_label="2").labels == [1, -1]
+    assert read("a,y\n1,si\u0301\n2,no\n", positive_label="s\u00ed").labels == [1, -1]
     assert read(CLEAN, positive_label="-1").labels == [-1, 1, -1]
     assert read("a,y\n1,-1\n", positive_label="1").labels == [-1]
     assert "No label is 'maybe'" in refused("a,y\n1,no\n2,yes\n", positive_label="maybe").detail
@@ -201,7 +238,9 @@ def test_columns_can_be_ignored(read, ignored):
 
 
 def test_a_named_id_is_kept_with_a_warning(read):
-    assert read("id,a,y\n" + COUNTED).warnings == ["index_as_feature"]
+    assert read("id,a,y\n7,2,1\n").warnings == ["index_as_feature"]
+    for name in ("id", "编号"):
+        assert read(f"{name},a,y\n" + COUNTED).warnings == ["index_as_feature"]
 
 
 @pytest.mark.parametrize(
@@ -220,6 +259,7 @@ def test_a_file_for_a_model_is_checked_against_it(read, refused):
     assert read("x,y\n5,1\n", model=["x", "y"]).points == [[5, 1]]
     assert read("a,b,label\n1,2,\n3,4,?\n", model=2, label_column="none").points == [[1, 2], [3, 4]]
     assert read(BARE, model=3).warnings == ["label_as_feature"]
+    assert read("1.5,1.0\n2.5,-1.0\n", model=2).warnings == ["label_as_feature"]
     assert "needs the columns 'c'" in refused(CLEAN, model=["a", "c"]).detail
     assert "no features 'b'" in refused(CLEAN, model=["a"]).detail
     assert "the model takes 3" in refused(CLEAN, model=3).detail

@@ -57,7 +57,19 @@ def test_a_cell_that_is_no_number_is_named(refused, value):
 
 
 def test_a_row_of_errors_is_not_dropped_in_silence(read):
-    assert read(workbook(data=[*TABLE, ["#N/A"] * 3])).warnings == ["empty_rows"]
+    assert read(workbook(data=[*TABLE, ["#N/A"] * 3])).warnings == ["error_cells", "empty_rows"]
+
+
+def test_a_column_of_errors_without_a_name_is_not_dropped_in_silence(read):
+    assert read(workbook(data=[[1, "#REF!", 1], [2, "#REF!", -1]])).warnings == ["error_cells"]
+
+
+def test_formulas_that_were_never_computed_are_pointed_out(read):
+    assert read(workbook(data=[*TABLE, ["=1", "=2", "=1"]])).warnings == ["formulas_not_computed"]
+    with_zero = edited(workbook({"B3": 77}), b"<v>77</v>", b"<f>A3+3</f><v>0</v>")  # As XlsxWriter leaves any formula.
+    assert read(with_zero).warnings == ["formulas_not_computed"]
+    computed = read(edited(with_zero, b'fullCalcOnLoad="1"', b""))
+    assert (computed.points[1], computed.warnings) == ([-3, 0], [])
 
 
 def test_the_sheet_with_the_table_is_chosen(read, refused):

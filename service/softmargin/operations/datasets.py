@@ -15,7 +15,7 @@ from softmargin.schemas.datasets import ClassCounts, Dataset, DatasetRows, Uploa
 from softmargin.store.tables import new_id
 from softmargin.svm.arrays import NamedArrays, Points, is_sparse, points_from_arrays, points_to_arrays
 
-# Among the stored arrays of a LIBSVM file that was read from index 1 only because it has no index 0.
+# Among the stored arrays of a LIBSVM file that was uploaded without `first_index`.
 _BASE_ASSUMED = "first_index_assumed"
 
 
@@ -33,7 +33,7 @@ def create_dataset(context: Context, path: Path, filename: str | None, options: 
     if labels is not None:
         arrays["labels"] = labels.astype(np.int8)
         counts = ClassCounts(positive=int((labels > 0).sum()), negative=int((labels < 0).sum()))
-    if reading.first_index == 1 and options.first_index is None:
+    if reading.first_index is not None and options.first_index is None:
         arrays[_BASE_ASSUMED] = np.array(True)
     dataset = Dataset(
         id=new_id(),
@@ -77,14 +77,27 @@ def load_dataset(context: Context, dataset_id: str, columns: Columns | None, *, 
     return Table(arrange(dataset, arrays, columns, pointer), labels, columns.names or dataset.feature_names)
 
 
-def _to_model_width(dataset: Dataset, arrays: NamedArrays, columns: Columns, pointer: str) -> Points:
-    """A LIBSVM file does not say how many columns of zeros follow its last index."""
-    if _BASE_ASSUMED in arrays and columns.names is not None and are_positions(columns.names):
+def _check_assumed_base(first_index: int | None, names: list[str] | None, pointer: str) -> None:
+    """Of two files that count from 0, one may happen to lack that index, and is then read one column off."""
+    if first_index == 0 and names is None:
+        raise InvalidRequest.at(
+            pointer,
+            "This file counts from 0, and nothing shows that the model's training rows did. If they came from a LIBSVM "
+            "file that counts from 0, upload that with `first_index=0` and train again. Otherwise upload this file "
+            "again with `first_index=0`.",
+        )
+    if first_index == 1 and names is not None and are_positions(names):
         raise InvalidRequest.at(
             pointer,
             "The model's features are numbered from 0, and this file has no index 0 to show that its own are. "
             "Upload it again with `first_index=0`, or with `first_index=1` if it counts from 1.",
         )
+
+
+def _to_model_width(dataset: Dataset, arrays: NamedArrays, columns: Columns, pointer: str) -> Points:
+    """A LIBSVM file does not say how many columns of zeros follow its last index."""
+    if _BASE_ASSUMED in arrays:
+        _check_assumed_base(dataset.reading.first_index, columns.names, pointer)
     if (needed := int(arrays["points.indices"].max(initial=0)) + 1) > columns.width:
         raise InvalidRequest.at(
             pointer,

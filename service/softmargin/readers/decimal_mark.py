@@ -9,10 +9,11 @@ from softmargin.readers.upload import Upload, quoted, refusal
 from softmargin.schemas.datasets import DecimalMark
 
 
-def _texts(grid: Grid, layout: Layout, columns: list[int]) -> Iterator[tuple[int, int, str]]:
-    """The cells that may have a mark, with their lines and columns."""
+def _texts(grid: Grid, layout: Layout, columns: list[int], doubts: dict[bool, str]) -> Iterator[tuple[int, int, str]]:
+    """The cells that may change the outcome, given the doubts so far, with their lines and columns."""
     for position, block in enumerate(grid.blocks(layout.body[0].line - 1)):
-        if position == 0 or block.may_need_decimal_mark():
+        marks = "," if list(doubts) == [False] and grid.reading.delimiter != ";" else ",."
+        if position == 0 or block.may_hold(marks):
             for line, cells in block.rows():
                 for column in columns if len(cells) > columns[-1] else ():
                     if isinstance(cell := cells[column], str) and not cell.isdecimal():
@@ -24,7 +25,7 @@ def find_decimal_mark(upload: Upload, grid: Grid, layout: Layout, columns: list[
     if upload.options.decimal is not None:
         return upload.options.decimal
     doubts: dict[bool, str] = {}  # The first number with a comma, and the first without.
-    for line, column, cell in _texts(grid, layout, columns):
+    for line, column, cell in _texts(grid, layout, columns, doubts):
         with_point, with_comma = parse_number(cell, "."), parse_number(cell, ",")
         if with_point is None and with_comma is None:
             return "."  # The file is about to be refused for this cell, or for one before it.

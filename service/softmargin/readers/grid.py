@@ -26,8 +26,8 @@ class Block(ABC):
     @abstractmethod
     def rows(self) -> Iterator[Row]: ...
 
-    def may_need_decimal_mark(self) -> bool:
-        """False if every number in it surely reads as Python would read it."""
+    def may_hold(self, marks: str) -> bool:
+        """False if no number in it has one of these marks, or if they can only be decimal points."""
         return True
 
     def at_once(self, converters: Converters, decimal: DecimalMark) -> tuple[Floats, int] | None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from softmargin.readers.names import plain
 from softmargin.readers.numbers import Cell, as_text, parse_number, unquoted
 from softmargin.readers.upload import listed, quoted, refusal
 from softmargin.schemas.datasets import DecimalMark, Reading
@@ -63,7 +64,7 @@ class Classes:
             )
         if wanted in self._values:
             return wanted
-        alike = [value for value in self._values if as_text(value).casefold() == as_text(wanted).casefold()]
+        alike = [value for value in self._values if plain(as_text(value)) == plain(as_text(wanted))]
         if len(alike) != 1:
             message = f"No label is {quoted(positive_label)}. Set `positive_label` to one of {self._seen()}."
             raise refusal(message, "positive_label")

@@ -1,17 +1,19 @@
 """Where a table starts, and whether it has a header, judged from its first rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from softmargin.readers.grid import Grid, Row
 from softmargin.readers.names import are_positions, plain
 from softmargin.readers.numbers import as_text, is_number, parse_number
-from softmargin.readers.upload import Upload, quoted, refusal
+from softmargin.readers.upload import NO_ROWS, Upload, quoted, refusal
 
 LABEL_NAMES = ("label", "class", "target")  # `y` counts only where none of these does: it is also a coordinate.
 _MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf")
+_WHOLE = re.compile(r"[-+]?[0-9]{1,18}")
 _HEAD_ROWS, _HEAD_CELLS, _JUDGED_CELLS = 100, 200_000, 200
 
 
@@ -62,12 +64,25 @@ def _is_words(row: Row) -> bool:
     # Numbers may be names where they count up, beside a column that is surely the label or the index.
     numbers = [number for cell in row.cells[:_JUDGED_CELLS] if (number := parse_number(cell, ".")) is not None]
     count_up = bool(numbers) and all(number == int(numbers[0]) + step for step, number in enumerate(numbers))
-    return (count_up and any(name in words for name in LABEL_NAMES)) or (row.cells[0] == "" and _counts_columns(row, 1))
+    if count_up and any(name in words for name in LABEL_NAMES):
+        return True
+    return len(row.cells) > 2 and row.cells[0] == "" and are_positions([as_text(cell) for cell in row.cells[1:]])
 
 
-def _counts_columns(row: Row, start: int) -> bool:
-    """Whether the cells from there on are 0, 1, 2 and so on, as a data frame without names writes its header."""
-    return len(row.cells) > 2 and are_positions([as_text(cell) for cell in row.cells[start:]])
+def _may_number_columns(first: Row, below: list[Row]) -> bool:
+    """Whether a first row of numbers may well be a header: positions, years or wavelengths."""
+    texts = [as_text(cell) for cell in first.cells]
+    if len(texts) > 2 and texts[-1] == "0":  # A data frame joined to its labels numbers those anew.
+        texts.pop()
+    if len(texts) > 2 and are_positions(texts):
+        return True
+    if not all(_WHOLE.fullmatch(text) for text in texts):
+        return False
+    steps = {int(right) - int(left) for left, right in pairwise(texts)}
+    evenly = texts == ["0", "1"] or (len(texts) > 2 and len(steps) == 1 and 0 not in steps)
+    # A row of data may be spaced evenly too, but is seldom the only one in which a column is whole.
+    columns = zip(*(map(as_text, row.cells) for row in below), strict=False)
+    return evenly and any(all(is_number(text) and not _WHOLE.fullmatch(text) for text in column) for column in columns)
 
 
 def _find_start(head: list[Row], header: bool | None) -> tuple[int, bool]:
@@ -119,7 +134,7 @@ def find_layout(upload: Upload, grid: Grid) -> Layout:
     options = upload.options
     head = _head(grid, options.skip_lines or 0)
     if not head:
-        raise refusal("The file holds no rows. Check the export that made it.")
+        raise refusal(NO_ROWS)
     if options.skip_lines is None:
         start, has_header = _find_start(head, options.header)
     else:
@@ -129,7 +144,7 @@ def find_layout(upload: Upload, grid: Grid) -> Layout:
         raise refusal(
             f"The file has a header on line {first.line} and no rows below it. Check the export that made it."
         )
-    if options.header is None and not has_header and _counts_columns(first, 0):
+    if options.header is None and not has_header and _may_number_columns(first, body[1:]):
         raise refusal(
             f"Line {first.line} ({shown(first)}) may number the columns or be a row of data. "
             "Send `header=true` or `header=false`.",

@@ -7,9 +7,9 @@ from typing import NoReturn
 import numpy as np
 
 from softmargin.readers.labels import Classes
-from softmargin.readers.numbers import parse_number
+from softmargin.readers.numbers import is_number, parse_number
 from softmargin.readers.text import Text
-from softmargin.readers.upload import Contents, Upload, quoted, refusal
+from softmargin.readers.upload import NO_ROWS, Contents, Upload, quoted, refusal
 from softmargin.schemas.datasets import NO_LABELS, Reading
 from softmargin.svm.arrays import Floats
 
@@ -50,15 +50,18 @@ class _Rows:
         self.classes = Classes(".")
         self.has_labels: bool | None = None
         self.n_rows = 0
+        self.first_empty: int | None = None  # A line.
         self.lowest, self.highest = (2, 0), (0, 0)  # Indices, each with a line that has it.
         self._upload = upload
 
     def add(self, first: int, lines: list[str]) -> None:
         numbers, rows = [], []
         for number, line in enumerate(lines, first):
-            if line := line.partition("#")[0].strip():
+            if row := line.partition("#")[0].strip():
                 numbers.append(number)
-                rows.append(self._take_label(number, line))
+                rows.append(self._take_label(number, row))
+            elif "#" not in line:
+                self.first_empty = self.first_empty or number
         lengths = np.array([row.count(":") for row in rows], np.int64)
         self.n_rows += len(rows)
         n_bytes = 12 * (len(self.values) // 8 + int(lengths.sum())) + 16 * self.n_rows
@@ -77,6 +80,12 @@ class _Rows:
         label, *rest = line.split(None, 1)
         has_label = ":" not in label
         if self.has_labels is None:
+            if ":" not in line and not is_number(line):
+                raise refusal(
+                    f"Line {number} ({quoted(line)}) has no index:value. "
+                    f"Send `skip_lines={number}` if it is a title, or add 1:0 to it if it is a row of zeros.",
+                    "skip_lines",
+                )
             self.has_labels = has_label
         if has_label != self.has_labels:
             raise refusal(
@@ -135,7 +144,12 @@ def read_libsvm(upload: Upload, encoding: str) -> Contents:
         for first, lines in text.pieces():
             rows.add(first, lines)
     if not rows.n_rows:
-        raise refusal("The file holds no rows. Check the export that made it.")
+        raise refusal(NO_ROWS)
+    if rows.first_empty and not rows.has_labels:
+        raise refusal(
+            f"Line {rows.first_empty} is empty, and in a file without labels that may be a row of zeros. "
+            "Write 1:0 on it if so, or else remove it."
+        )
     first_index = _first_index(upload, rows)
     width = _width(upload, rows, first_index)
     indices = np.frombuffer(rows.indices, np.int32)

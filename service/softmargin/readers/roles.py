@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from softmargin.readers.layout import LABEL_NAMES, Layout
 from softmargin.readers.names import match_names, plain
-from softmargin.readers.numbers import is_number
+from softmargin.readers.numbers import is_number, parse_number
 from softmargin.readers.upload import Upload, listed, quoted, refusal
 from softmargin.schemas.datasets import NO_LABELS
 
@@ -39,6 +39,8 @@ def _column(layout: Layout, reference: str, option: str) -> int:
             f"Set `{option}` to {names}a position from 0 to {layout.width - 1}.",
             option,
         )
+    if layout.names and plain(name := layout.names[column]) == plain(reference) and layout.names.count(name) > 1:
+        raise refusal(f"Several columns are named {quoted(name)}. Set `{option}` to a position from 0.", option)
     return column
 
 
@@ -102,6 +104,18 @@ def _usual_label(layout: Layout, columns: list[int]) -> int:
     return next((column for column in named if column is not None), columns[-1])
 
 
+def _holds_signs(layout: Layout, column: int) -> bool:
+    return all(parse_number(text, ".") in (1, -1) for text in layout.sample(column))
+
+
+def _warn_of_coordinate(upload: Upload, layout: Layout, columns: list[int], label: int) -> None:
+    names = {column: plain(layout.reference(column)) for column in columns}
+    if names[label] == "y" and "x" in names.values() and label != columns[-1]:
+        last = layout.reference(columns[-1])
+        message = f"The column y was read as the label. If it is a coordinate like x, send `label_column={last}`."
+        upload.warn("label_assumed", message)
+
+
 def _beside_model_names(upload: Upload, layout: Layout, columns: list[int], label: int | None) -> int | None:
     """The label is the one column that the model does not know, if there is one."""
     assert upload.model_names is not None
@@ -128,7 +142,7 @@ def _beside_model_width(upload: Upload, layout: Layout, columns: list[int], labe
         label = _named_label(layout, columns, LABEL_NAMES)
     if label is None and len(columns) > (upload.model_width or 0):
         label = _usual_label(layout, columns)
-    if label is None and len(columns) == upload.model_width and set(layout.sample(columns[-1])) <= {"1", "+1", "-1"}:
+    if label is None and len(columns) == upload.model_width and _holds_signs(layout, columns[-1]):
         upload.warn(
             "label_as_feature",
             f"Column {columns[-1] + 1} looks like labels, but was read as the model's last feature. "
@@ -157,6 +171,7 @@ def assign_roles(upload: Upload, layout: Layout) -> Roles:
         label = _beside_model_width(upload, layout, columns, label)
     elif options.label_column is None and columns:
         label = _usual_label(layout, columns)
+        _warn_of_coordinate(upload, layout, columns, label)
     features = [column for column in columns if column != label]
     _check_width(upload, len(features), labelled=label is not None)
     return Roles(features, label, sorted(ignored), sorted(empty))

@@ -135,11 +135,12 @@ def _check_for_index(upload: Upload, layout: Layout, column: int, points: Floats
     if upload.options.index_column is not None or upload.model_width is not None or n_features == 1:
         return
     place = layout.place(layout.body[0].line, column)
+    counts = start in (0, 1) and n_rows >= _LONG_COUNT and (np.diff(points[:, 0]) == 1).all()
     if layout.names is not None:
-        if plain(layout.names[column]) in _INDEX_NAMES:
+        if counts or plain(layout.names[column]) in _INDEX_NAMES:
             message = f"The column {quoted(layout.names[column])} was read as a feature. If it only names the rows, "
             upload.warn("index_as_feature", message + f"send `ignore_columns={layout.names[column]}`.")
-    elif start in (0, 1) and n_rows >= _LONG_COUNT and (np.diff(points[:, 0]) == 1).all():
+    elif counts:
         raise refusal(
             f"{place}: the column counts {start:g}, {start + 1:g}, {start + 2:g} and so on, like an index. "
             "Send `index_column=true` to leave it out, or `index_column=false` to keep it as a feature.",

@@ -12,6 +12,8 @@ from softmargin.settings import Settings
 from softmargin.svm.arrays import Floats, Points
 from softmargin.svm.budget import Budget
 
+NO_ROWS = "The file holds no rows. Check the export that made it."
+SPARE_COLUMNS = 1000  # Beside the features: the label, and columns that are empty or ignored.
 _COPIES = 3  # Of the arrays, at the peak of storing or loading them.
 
 

@@ -9,7 +9,7 @@ from softmargin.readers.grid import Block, Grid, Row
 from softmargin.readers.names import match_names
 from softmargin.readers.numbers import Cell, is_number, unquoted
 from softmargin.readers.upload import Upload, listed, quoted, refusal
-from softmargin.readers.workbook_size import check_workbook_size, unreadable
+from softmargin.readers.workbook_xml import check_workbook, unreadable
 from softmargin.schemas.datasets import Reading
 
 _BLOCK_CELLS = 50_000
@@ -65,7 +65,7 @@ class _Rows(Block):
 
 class Sheet(Grid):
     def __init__(self, upload: Upload) -> None:
-        check_workbook_size(upload)
+        check_workbook(upload)
         try:
             with CalamineWorkbook.from_path(upload.path) as workbook:
                 self._sheet = workbook.get_sheet_by_name(_choose_sheet(upload, workbook))
