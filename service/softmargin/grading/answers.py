@@ -68,9 +68,9 @@ class Reader:
         # Whole numbers are left out: 2**70 equals a float whose shortest decimal form is another number.
         if not isinstance(answer, float | str):
             return self._question.tolerance.span(read_number(answer))
-        if answer not in self._spans:
-            self._spans[answer] = self._question.tolerance.span(read_number(answer))
-        return self._spans[answer]
+        if (span := self._spans.get(answer)) is None:
+            span = self._spans[answer] = self._question.tolerance.span(read_number(answer))
+        return span
 
     def _row(self, answer: object) -> int:
         """One past either end is read, since it may come from counting from the other base."""

@@ -28,6 +28,7 @@ _LARGEST = fmpq(int(sys.float_info.max))
 
 _SPELLINGS = str.maketrans("−–—×·⋅∗÷⁄∕", "---****///")
 _TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|sqrt|\*\*|\S")
+_PLAIN_FRACTION = re.compile(r"(-?[0-9]{1,30})/([1-9][0-9]{0,30})")  # The commonest text, read without the parser.
 _SYNONYMS = {"sqrt": "√", "**": "^"}
 _VULGAR_FRACTIONS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"
 _NO_NUMBER = "is not a number. Write a decimal with a point, a fraction or a root, such as 0.5, 2/3 or 2*sqrt(2)"
@@ -69,6 +70,8 @@ def square_root(square: fmpq) -> fmpq:
 
 
 def _read_text(text: str) -> Number:
+    if plain := _PLAIN_FRACTION.fullmatch(text):
+        return Number(fmpq(int(plain[1]), int(plain[2])))
     if len(text) > MAX_CHARACTERS or len(tokens := _TOKEN.findall(text.lower().translate(_SPELLINGS))) > MAX_TOKENS:
         raise Malformed(_OUT_OF_RANGE)
     parser = _Parser([_SYNONYMS.get(token, token) for token in reversed(tokens)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from flint import fmpq
@@ -65,14 +66,26 @@ class Segment:
         return cls([Entry(number.value, _ZERO, number.error)])
 
     def accepts(self, answer: Sequence[Span]) -> bool:
-        return _solvable(self._inequalities(answer), *self.b_interval)
+        if self._ranges is None:
+            return _solvable(self._inequalities(answer), *self.b_interval)
+        pairs = zip(self._ranges, answer, strict=True)
+        return all(least <= high and (self.or_more or low <= most) for (least, most), (low, high) in pairs)
+
+    @cached_property
+    def _ranges(self) -> list[Span] | None:
+        """Where b is unique, as it mostly is, each number can be checked by itself."""
+        b, highest = self.b_interval
+        if b < highest:
+            return None
+        ranges = [(offset + slope * b - error, offset + slope * b + error) for offset, slope, error in self.entries]
+        return [(max(least, _ZERO), max(most, _ZERO)) for least, most in ranges] if self.hinged else ranges
 
     def _inequalities(self, answer: Sequence[Span]) -> Iterator[Inequality]:
         for (offset, slope, error), (low, high) in zip(self.entries, answer, strict=True):
-            if self.hinged and high < 0:
+            if self.hinged and high < _ZERO:
                 yield _ZERO, high, False
             yield slope, high + error - offset, False
-            if not (self.or_more or (self.hinged and low <= 0)):
+            if not (self.or_more or (self.hinged and low <= _ZERO)):
                 yield -slope, offset + error - low, False
 
     def values(self) -> list[fmpq]:

@@ -20,7 +20,11 @@ class Tolerance:
         return max(self.absolute, self.relative * abs(right))
 
     def span(self, answer: Number) -> Span:
-        return -self._greatest(answer.error - answer.value), self._greatest(answer.value + answer.error)
+        value, error = answer
+        low, high = (value - error, value + error) if error else (value, value)
+        if not self.relative:
+            return low - self.absolute, high + self.absolute
+        return -self._greatest(-low), self._greatest(high)
 
     def _greatest(self, answer: fmpq) -> fmpq:
         return max(answer + self.absolute, answer / (1 - self.relative if answer > 0 else 1 + self.relative))
