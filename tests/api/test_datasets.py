@@ -204,3 +204,17 @@ def test_no_temporary_file_is_left_on_any_path(launch, tmp_path):
     assert full.headers["retry-after"]
     assert is_clean()
     upload(http, CSV)
+
+
+@pytest.mark.parametrize(("first", "second"), [("spam", "ham"), ("-1", "1")])
+def test_a_test_file_with_its_classes_the_other_way_round_is_refused(http, name, first, second):
+    rows = f"a,label\n3,{first}\n1,{second}\n"
+    assert train(http, name, {"dataset": upload(http, rows, positive_label=first)})["positive_label"] == first
+    version = f"/v1/models/{name}/versions/latest"
+    alike = {"dataset": upload(http, rows, positive_label=first)}
+    assert answer(http.post(f"{version}/evaluate", json=alike))["summary"]["accuracy"] == 1
+
+    swapped = {"dataset": upload(http, rows, positive_label=second)}
+    for verb in ("evaluate", "plot"):
+        assert f"{first!r} was +1 in training" in answer(http.post(f"{version}/{verb}", json=swapped), 422)["detail"]
+    assert answer(http.post(f"{version}/predict", json=swapped))["predictions"] == [1, -1]

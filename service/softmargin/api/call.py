@@ -41,6 +41,8 @@ class Call:
 
     async def chunks(self, setting: str = "max_body") -> AsyncIterator[bytes]:
         """The body as it arrives, refused once it is known to pass the limit of that name."""
+        if self.headers.get(b"content-encoding", b"identity") != b"identity":
+            raise UnsupportedMediaType("Send the body uncompressed, with no Content-Encoding.")
         limit, size = getattr(self.service.settings, setting), 0
         too_large = int(self.headers.get(b"content-length", 0)) > limit
         while not too_large:
@@ -59,8 +61,6 @@ class Call:
         media_type = self.headers.get(b"content-type", b"application/json").partition(b";")[0].strip().lower()
         if media_type != b"application/json" and not media_type.endswith(b"+json"):
             raise UnsupportedMediaType("Send JSON, with the header 'Content-Type: application/json'.")
-        if self.headers.get(b"content-encoding", b"identity") != b"identity":
-            raise UnsupportedMediaType("Send the body uncompressed, with no Content-Encoding.")
         content = b"".join([chunk async for chunk in self.chunks()])
         return Body(schema, content, Rules(self.service.settings, self.caller.may_use_datasets))
 

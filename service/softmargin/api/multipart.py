@@ -124,8 +124,6 @@ async def received_form(call: Call) -> AsyncIterator[Form]:
     media_type, parameters = parse_options_header(call.headers.get(b"content-type"))
     if media_type != b"multipart/form-data" or not parameters.get(b"boundary"):
         raise UnsupportedMediaType(_HOW)
-    if call.headers.get(b"content-encoding", b"identity") != b"identity":
-        raise UnsupportedMediaType("Send the form uncompressed, with no Content-Encoding.")
     spool = None
     try:
         try:

@@ -3,9 +3,10 @@
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
+from softmargin.operations.columns import Columns, check_name_count
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
-from softmargin.operations.rows import check_name_count, load_rows, row_weights
+from softmargin.operations.rows import load_rows, row_weights
 from softmargin.operations.samples import TrainingRows
 from softmargin.operations.served import Served
 from softmargin.schemas import fit as schemas
@@ -20,13 +21,13 @@ from softmargin.svm.problem import ClassWeights, Problem
 from softmargin.svm.ties import TieRule
 
 
-def load_problem(context: Context, request: TrainingRequest, pointer: str = "") -> tuple[Problem, list[str] | None]:
-    """The problem and its features' names. `pointer` is where the request stands in its body."""
-    points, labels, names = load_rows(context, request, pointer=pointer)
+def load_problem(context: Context, request: TrainingRequest, pointer: str = "") -> tuple[Problem, Columns]:
+    """`pointer` is where the request stands in its body."""
+    points, labels, columns = load_rows(context, request, pointer=pointer)
     assert labels is not None
     if request.feature_names is not None:
-        names = request.feature_names
-        check_name_count(names, points, f"{pointer}/feature_names")
+        check_name_count(request.feature_names, points, f"{pointer}/feature_names")
+        columns = columns._replace(names=request.feature_names)
     weights = request.class_weights or ClassWeightsRequest()
     problem = Problem(
         points,
@@ -38,7 +39,7 @@ def load_problem(context: Context, request: TrainingRequest, pointer: str = "") 
         class_weights="balanced" if weights == "balanced" else ClassWeights(weights.positive, weights.negative),
         scaling=request.scaling,
     )
-    return problem, names
+    return problem, columns
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,13 @@ class Trained:
     request: TrainingRequest
     problem: Problem
     fit: Fit
-    feature_names: list[str] | None = None
+    columns: Columns
     search: SearchReport | None = None
 
     @cached_property
     def served(self) -> Served:
         rule = TieRule(self.request.tie_policy, self.request.tie_tolerance)
-        return Served(self.fit.model, self.fit.penalty, rule, self.feature_names)
+        return Served(self.fit.model, self.fit.penalty, rule, self.columns.names, self.columns.positive_label)
 
     @cached_property
     def rows(self) -> TrainingRows:
@@ -103,15 +104,15 @@ class Trained:
 
 
 def train(context: Context, request: TrainingRequest, budget: Budget) -> Trained:
-    problem, feature_names = load_problem(context, request)
+    problem, columns = load_problem(context, request)
     if request.search is not None:
         from softmargin.operations.search import search
 
         fit, report = search(context, request, problem, budget)
-        return Trained(request, problem, fit, feature_names, report)
+        return Trained(request, problem, fit, columns, report)
     from softmargin.svm import training
 
-    return Trained(request, problem, training.train(problem, budget), feature_names)
+    return Trained(request, problem, training.train(problem, budget), columns)
 
 
 def _solution(fit: Fit) -> schemas.Solution:

@@ -6,7 +6,7 @@ from softmargin.errors import InvalidRequest
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
 from softmargin.operations.fitting import Trained, load_problem
-from softmargin.operations.rows import Columns, load_rows, matrix
+from softmargin.operations.rows import load_rows, matrix
 from softmargin.operations.served import Served
 from softmargin.schemas.base import Rules
 from softmargin.schemas.grading import GradeRequest, Grades
@@ -23,10 +23,9 @@ def grade(context: Context, request: GradeRequest) -> Grades:
     from softmargin.grading.marking import mark_class
     from softmargin.grading.question import Question
 
-    problem, names = load_problem(context, request.problem, "/problem")
-    width = problem.points.shape[1]
-    _check_widths(request, width)
-    test = None if request.test is None else load_rows(context, request.test, Columns(width, names), "/test")
+    problem, columns = load_problem(context, request.problem, "/problem")
+    _check_widths(request, columns.width)
+    test = None if request.test is None else load_rows(context, request.test, columns, "/test")
     question = Question(
         request,
         problem,
@@ -39,7 +38,7 @@ def grade(context: Context, request: GradeRequest) -> Grades:
     if request.include_key and question.given_model is not None:
         grades.key = _evaluation(question.given_model, problem, question.tie_rule)
     elif request.include_key and fit is not None:
-        grades.key = Trained(request.problem, problem, fit).solved()
+        grades.key = Trained(request.problem, problem, fit, columns).solved()
     return grades
 
 

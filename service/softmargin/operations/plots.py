@@ -14,7 +14,6 @@ from softmargin.plots.rows import ScoredRows
 from softmargin.plots.wording import setting
 from softmargin.schemas.plots import PlotFormat, PlotKind, PlotRequest
 from softmargin.schemas.registry import Version
-from softmargin.schemas.rows import Rows
 from softmargin.store.registry import Resolved
 from softmargin.svm.arrays import to_dense
 
@@ -32,8 +31,7 @@ def _training_rows(context: Context, resolved: Resolved, served: Served) -> Scor
 
 
 def _posted_rows(context: Context, request: PlotRequest, served: Served) -> ScoredRows:
-    unlabelled = Rows.model_construct(**{field: getattr(request, field) for field in Rows.model_fields})
-    points, labels, _ = rows_for(context, unlabelled if request.labels is None else request, served)
+    points, labels, _ = rows_for(context, request, served, labels_optional=True)
     n_rows = points.shape[0]
     if n_rows <= (most := max(_FEWEST_SCORED, _SCORING_WORK // max(1, served.model.work_per_row))):
         scores = served.model.score(points)

@@ -6,26 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from softmargin.errors import InvalidRequest, TooLarge
+from softmargin.operations.columns import Columns, arrange_dataset, arrange_posted, check_classes
 from softmargin.operations.context import Context
-from softmargin.readers.names import are_comparable, match_names
-from softmargin.readers.upload import listed
+from softmargin.schemas.datasets import Dataset
 from softmargin.schemas.rows import LabelledRows, Rows
-from softmargin.svm.arrays import Floats, Points, to_dense
+from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays, to_dense
 
 _MOST_NUMBERS = 25_000_000  # In one page's points. Wide sparse rows are written out in full.
-
-
-class Columns(NamedTuple):
-    """The features that a model expects."""
-
-    width: int
-    names: list[str] | None = None
 
 
 class Table(NamedTuple):
     points: Points
     labels: Floats | None
-    feature_names: list[str] | None = None
+    columns: Columns
 
 
 def matrix(rows: list[list[float]]) -> Floats:
@@ -33,42 +26,43 @@ def matrix(rows: list[list[float]]) -> Floats:
     return np.fromiter(chain.from_iterable(rows), np.float64, shape[0] * shape[1]).reshape(shape)
 
 
-def load_rows(context: Context, request: Rows, columns: Columns | None = None, pointer: str = "") -> Table:
-    """`pointer` is where the request stands in its body. Labels are never None for LabelledRows."""
+def load_rows(
+    context: Context, request: Rows, columns: Columns | None = None, pointer: str = "", *, labels_optional: bool = False
+) -> Table:
+    """The rows for training or, given a model's `columns`, with their features in that model's order.
+
+    `pointer` is where the request stands in its body. LabelledRows have labels, unless those are optional.
+    """
     labelled = isinstance(request, LabelledRows)
-    if request.dataset is not None:
-        if columns is not None and request.feature_names is not None:
-            raise InvalidRequest.at(f"{pointer}/feature_names", "A data set brings its own names. Remove this field.")
-        from softmargin.operations.datasets import load_dataset
+    if request.dataset is None:
+        assert request.points is not None
+        points = matrix(request.points)
+        if columns is not None:
+            points = arrange_posted(points, request.feature_names, columns, pointer)
+        posted = request.labels if isinstance(request, LabelledRows) else None
+        labels = None if posted is None else np.array(posted, np.float64)
+        return Table(points, labels, columns or Columns(points.shape[1]))
 
-        return load_dataset(context, request.dataset, columns, labelled=labelled, pointer=f"{pointer}/dataset")
-    assert request.points is not None
-    points = matrix(request.points)
     if columns is not None and request.feature_names is not None:
-        points = matched_by_name(points, request.feature_names, columns.names, f"{pointer}/feature_names")
-    if columns is not None and (width := points.shape[1]) != columns.width:
-        detail = f"The rows have length {width} and the model takes {columns.width}. Send one number for each feature."
-        raise InvalidRequest.at(f"{pointer}/points/0", detail)
-    labels = np.array(request.labels, np.float64) if isinstance(request, LabelledRows) else None
-    return Table(points, labels)
-
-
-def check_name_count(names: list[str], points: Points, pointer: str) -> None:
-    if len(names) != points.shape[1]:
-        detail = f"There are {len(names)} names for {points.shape[1]} features. Send one for each feature."
+        raise InvalidRequest.at(f"{pointer}/feature_names", "A data set brings its own names. Remove this field.")
+    dataset, pointer = (
+        Dataset.model_validate_json(context.store.datasets.document(request.dataset)),
+        f"{pointer}/dataset",
+    )
+    if labelled and dataset.class_counts is None and not labels_optional:
+        detail = "This data set holds points alone, and labels are needed here. Upload a file with a label column."
         raise InvalidRequest.at(pointer, detail)
+    if labelled and columns is not None:
+        check_classes(dataset, columns, pointer)
+    return _stored_rows(dataset, context.store.datasets.rows(dataset.id), columns, pointer)
 
 
-def matched_by_name(points: Floats, names: list[str], wanted: list[str] | None, pointer: str) -> Floats:
-    check_name_count(names, points, pointer)
-    if wanted is None or not are_comparable(wanted, names):
-        return points
-    order = match_names(wanted, dict(enumerate(names)))
-    if missing := [name for name, column in zip(wanted, order, strict=True) if column is None]:
-        raise InvalidRequest.at(pointer, f"The model needs the columns {listed(missing)}. Add or rename them.")
-    if extra := [names[column] for column in sorted(set(range(len(names))) - set(order))]:
-        raise InvalidRequest.at(pointer, f"The model has no features {listed(extra)}. Leave those columns out.")
-    return points.take(np.array(order), axis=1)
+def _stored_rows(dataset: Dataset, arrays: NamedArrays, columns: Columns | None, pointer: str) -> Table:
+    labels = arrays["labels"].astype(np.float64) if "labels" in arrays else None
+    if columns is not None:
+        return Table(arrange_dataset(dataset, arrays, columns, pointer), labels, columns)
+    own = Columns(dataset.n_features, dataset.feature_names, dataset.reading.positive_label)
+    return Table(points_from_arrays("points", arrays), labels, own)
 
 
 def page_of_points(points: Points) -> list[list[float]]:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from softmargin.errors import InvalidRequest
+from softmargin.operations.columns import Columns
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated, prediction_fields, score_fields
-from softmargin.operations.rows import Columns, Table, load_rows, row_weights
+from softmargin.operations.rows import Table, load_rows, row_weights
 from softmargin.operations.served import Served
 from softmargin.schemas.rows import Rows
 from softmargin.schemas.scoring import (
@@ -31,8 +32,9 @@ from softmargin.svm.report import required_correct
 from softmargin.svm.ties import TieRule
 
 
-def rows_for(context: Context, request: Rows, served: Served) -> Table:
-    return load_rows(context, request, Columns(served.model.n_features, served.feature_names))
+def rows_for(context: Context, request: Rows, served: Served, *, labels_optional: bool = False) -> Table:
+    columns = Columns(served.model.n_features, served.feature_names, served.positive_label)
+    return load_rows(context, request, columns, labels_optional=labels_optional)
 
 
 def tie_rule(request: TieFields, served: Served) -> TieRule:

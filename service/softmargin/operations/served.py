@@ -24,6 +24,7 @@ class Served:
     penalty: Penalty | None  # None for a hyperplane that came without C.
     tie_rule: TieRule
     feature_names: list[str] | None = None
+    positive_label: str | None = None
     name: str | None = None
     version: int | None = None
 
@@ -36,6 +37,7 @@ class Served:
             "tie_policy": self.tie_rule.policy,
             "tie_tolerance": self.tie_rule.tolerance,
             "feature_names": self.feature_names,
+            "positive_label": self.positive_label,
         }
         return self.model.to_arrays() | {"settings": np.frombuffer(to_json(settings), np.uint8)}
 
@@ -47,6 +49,7 @@ class Served:
             Penalty(settings["C"], settings["loss"], ClassWeights(**settings["class_weights"])),
             TieRule(settings["tie_policy"], settings["tie_tolerance"]),
             settings["feature_names"],
+            settings["positive_label"],
             resolved.model,
             resolved.version,
         )

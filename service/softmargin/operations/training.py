@@ -67,10 +67,11 @@ def _store(context: Context, name: str, trained: Trained, occasion: Claim | Atte
     request = trained.request
     content = VersionContent(
         **dict(trained.description()),
-        feature_names=trained.feature_names,
+        feature_names=trained.columns.names,
         description=request.description,
         tags=request.tags,
         dataset=request.dataset,
+        positive_label=trained.columns.positive_label,
     )
     scoring, rows = trained.served.to_arrays(), trained.rows.to_arrays()
     return context.store.registry.add(name, to_json(content), scoring, rows, occasion)

@@ -22,6 +22,8 @@ class VersionContent(Fit):
     tags: list[str] | dict[str, str] | None
     dataset: str | None
     """The id of the data set that was trained on. The version keeps its own copy of the rows."""
+    positive_label: str | None
+    """The label of that data set's file that became +1."""
 
 
 class VersionIdentity(ResponseSchema):

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Response
 from softmargin.api.call import INLINE_WORK, Call, CurrentCall, json_response
 from softmargin.api.openapi import takes
 from softmargin.api.parameters import Name, Ref
-from softmargin.errors import InvalidRequest, UnsupportedMediaType
+from softmargin.errors import InvalidRequest
 from softmargin.operations import inference
 from softmargin.operations.inference import Inferred
 from softmargin.operations.scoring import with_version
@@ -44,8 +44,6 @@ _INLINE_ROWS, _INLINE_VALUES = 20_000, 500_000
 
 async def _read(call: Call) -> tuple[Body[InferenceRequest], bytes]:
     """The JSON and the bytes that follow it. Content-Type is not looked at, since clients disagree about it."""
-    if call.headers.get(b"content-encoding", b"identity") != b"identity":
-        raise UnsupportedMediaType("Send the body uncompressed, with no Content-Encoding.")
     content = b"".join([chunk async for chunk in call.chunks()])
     stated = call.headers.get(_JSON_LENGTH.lower().encode(), b"%d" % len(content))
     if not re.fullmatch(rb"\d{1,18}", stated) or (length := int(stated)) > len(content):

@@ -1,0 +1,123 @@
+"""Fits the columns of posted rows or of a data set to those that a model was trained on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from softmargin.errors import InvalidRequest
+from softmargin.readers.names import are_comparable, are_positions, match_names, plain
+from softmargin.readers.upload import listed, quoted
+from softmargin.schemas.datasets import Dataset
+from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays
+
+# Among the stored arrays of a LIBSVM file that was uploaded without `first_index`.
+BASE_ASSUMED = "first_index_assumed"
+
+
+class Columns(NamedTuple):
+    width: int
+    names: list[str] | None = None
+    positive_label: str | None = None  # The label of a file that became +1.
+
+
+def check_name_count(names: list[str], points: Points, pointer: str) -> None:
+    if len(names) != points.shape[1]:
+        detail = f"There are {len(names)} names for {points.shape[1]} features. Send one for each feature."
+        raise InvalidRequest.at(pointer, detail)
+
+
+def check_classes(dataset: Dataset, columns: Columns, pointer: str) -> None:
+    """With the classes the other way round, every right prediction would count as wrong."""
+    wanted, reading = columns.positive_label, dataset.reading
+    if wanted is None or wanted == reading.positive_label:
+        return
+    if reading.negative_label is not None and plain(reading.negative_label) == plain(wanted):
+        raise InvalidRequest.at(
+            pointer,
+            f"The label {quoted(wanted)} was +1 in training, and is -1 in this data set. "
+            "Upload the file again with that as its `positive_label`.",
+        )
+
+
+def arrange_posted(points: Floats, names: list[str] | None, columns: Columns, pointer: str) -> Floats:
+    if names is not None:
+        check_name_count(names, points, f"{pointer}/feature_names")
+    if are_comparable(columns.names, names):
+        order, missing, unknown = _match(columns.names, names)
+        if missing or unknown:
+            detail = (
+                f"The model needs the columns {listed(missing)}. Add or rename them."
+                if missing
+                else f"The model has no features {listed(unknown)}. Leave those columns out."
+            )
+            raise InvalidRequest.at(f"{pointer}/feature_names", detail)
+        return points.take(order, axis=1)
+    if (width := points.shape[1]) != columns.width:
+        detail = f"The rows have length {width} and the model takes {columns.width}. Send one number for each feature."
+        raise InvalidRequest.at(f"{pointer}/points/0", detail)
+    return points
+
+
+def arrange_dataset(dataset: Dataset, arrays: NamedArrays, columns: Columns, pointer: str) -> Points:
+    if dataset.sparse:
+        return _to_model_width(dataset, arrays, columns, pointer)
+    points, names, label = arrays["points"], dataset.feature_names, dataset.reading.label_column
+    if not are_comparable(columns.names, names):
+        if dataset.n_features != columns.width:
+            raise InvalidRequest.at(
+                pointer,
+                f"The data set has {dataset.n_features:,} features and the model takes {columns.width:,}. "
+                "Upload it again with the right columns; `model` there finds out whether one is a label.",
+            )
+        return points
+    order, missing, unknown = _match(columns.names, names)
+    if missing:
+        mend = "Add or rename them, and upload it again."
+        if label in missing:
+            mend = f"{quoted(str(label))} was read as the label: upload it again with `label_column=none`."
+        detail = f"The model needs the columns {listed(missing)}, and the data set has {listed(names or [])}. {mend}"
+        raise InvalidRequest.at(pointer, detail)
+    if unknown:
+        detail = f"The model has no features {listed(unknown)}. Upload the file again with those in `ignore_columns`."
+        raise InvalidRequest.at(pointer, detail)
+    return points if order == sorted(order) else points.take(order, axis=1)
+
+
+def _match(wanted: list[str] | None, names: list[str] | None) -> tuple[list[int], list[str], list[str]]:
+    """The columns of the wanted names, the wanted names that have none, and the names that are left over."""
+    assert wanted is not None
+    assert names is not None
+    matches = match_names(wanted, dict(enumerate(names)))
+    order = [column for column in matches if column is not None]
+    missing = [name for name, column in zip(wanted, matches, strict=True) if column is None]
+    return order, missing, [names[column] for column in sorted(set(range(len(names))) - set(order))]
+
+
+def _check_assumed_base(first_index: int | None, names: list[str] | None, pointer: str) -> None:
+    """Of two files that count from 0, one may happen to lack that index, and is then read one column off."""
+    if first_index == 0 and names is None:
+        raise InvalidRequest.at(
+            pointer,
+            "This file counts from 0, and nothing shows that the model's training rows did. If they came from a LIBSVM "
+            "file that counts from 0, upload that with `first_index=0` and train again. Otherwise upload this file "
+            "again with `first_index=0`.",
+        )
+    if first_index == 1 and names is not None and are_positions(names):
+        raise InvalidRequest.at(
+            pointer,
+            "The model's features are numbered from 0, and this file has no index 0 to show that its own are. "
+            "Upload it again with `first_index=0`, or with `first_index=1` if it counts from 1.",
+        )
+
+
+def _to_model_width(dataset: Dataset, arrays: NamedArrays, columns: Columns, pointer: str) -> Points:
+    """A LIBSVM file does not say how many columns of zeros follow its last index."""
+    if BASE_ASSUMED in arrays:
+        _check_assumed_base(dataset.reading.first_index, columns.names, pointer)
+    if (needed := int(arrays["points.indices"].max(initial=0)) + 1) > columns.width:
+        raise InvalidRequest.at(
+            pointer,
+            f"The data set has values in {needed:,} features and the model takes {columns.width:,}. "
+            f"Remove the others, or upload the training file with `n_features={needed}` and train again.",
+        )
+    return points_from_arrays("points", arrays | {"points.shape": np.array([dataset.n_samples, columns.width])})
