@@ -29,7 +29,7 @@ def solve_with_clarabel(gram, labels, costs):
     options.tol_gap_abs = options.tol_gap_rel = options.tol_feas = 1e-11
     rows = sparse.csc_matrix(np.vstack([labels, -np.eye(n), np.eye(n)]))
     cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(2 * n)]
-    quadratic = sparse.triu(gram * np.outer(labels, labels), format="csc")
+    quadratic = sparse.csc_array(np.triu(gram * np.outer(labels, labels)))
     limits = np.concatenate([np.zeros(n + 1), costs])
     solution = clarabel.DefaultSolver(quadratic, -np.ones(n), rows, limits, cones, options).solve()
     return -solution.obj_val, gram @ (labels * solution.x)

@@ -45,10 +45,8 @@ def load_rows(
 
     if columns is not None and request.feature_names is not None:
         raise InvalidRequest.at(f"{pointer}/feature_names", "A data set brings its own names. Remove this field.")
-    dataset, pointer = (
-        Dataset.model_validate_json(context.store.datasets.document(request.dataset)),
-        f"{pointer}/dataset",
-    )
+    dataset = Dataset.model_validate_json(context.store.datasets.document(request.dataset))
+    pointer += "/dataset"
     if labelled and dataset.class_counts is None and not labels_optional:
         detail = "This data set holds points alone, and labels are needed here. Upload a file with a label column."
         raise InvalidRequest.at(pointer, detail)

@@ -32,7 +32,7 @@ class SQLiteDatabase(Database):
         self._compiled: dict[Select[Any], str] = {}
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         # Of several processes that create the file at once, all but one are refused here without waiting.
         for _ in range(100):
             with suppress(sqlite3.OperationalError):
