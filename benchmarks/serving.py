@@ -126,13 +126,21 @@ def p99_during(server: Server, description: str, work: list[str]) -> float:
     return p99
 
 
+def footprint(server: Server, description: str) -> float:
+    """The server's MiB once it has stored a small model and scored with it."""
+    server.http.post("/v1/models/linear/versions", json=problem(*draw(200))).raise_for_status()
+    server.http.post(score_path("linear"), json={"points": draw(1)[0].tolist()}).raise_for_status()
+    mib = resident_mib(server)
+    workers = sum(worker.memory_info().rss for worker in server.process.children()) / 2**20
+    print(f"{description}: ready in {server.seconds_to_ready:.2f} s, {mib:.0f} MiB, and {workers:.0f} MiB in workers")
+    return mib
+
+
 def measure_responsiveness(folder: Path) -> bool:
     with softmargin(data_dir=folder / "latency") as server:
-        server.http.post("/v1/models/linear/versions", json=problem(*draw(200))).raise_for_status()
+        mib = footprint(server, "Softmargin on a new store")
     with softmargin(data_dir=folder / "latency") as server:
-        server.http.post(score_path("linear"), json={"points": draw(1)[0].tolist()}).raise_for_status()
-        mib = resident_mib(server)
-        print(f"Softmargin: ready in {server.seconds_to_ready:.2f} s, {mib:.0f} MiB")
+        mib = max(mib, footprint(server, "Softmargin"))
 
         url = server.http.base_url
         (folder / "fit.json").write_text(json.dumps(problem(*draw(50_000), "rbf")))

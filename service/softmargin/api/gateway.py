@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-import secrets
 import sys
 import time
 from contextlib import suppress
+from random import getrandbits
 
 from fastapi import FastAPI
 from starlette.types import Message, Receive, Scope, Send
@@ -39,7 +39,8 @@ class Gateway:
         started = time.perf_counter()
         headers: Headers = dict(scope["headers"])
         given_id = headers.get(b"x-request-id", b"")
-        scope["request_id"] = request_id = given_id.decode() if _PLAIN_ID.fullmatch(given_id) else secrets.token_hex(8)
+        request_id = given_id.decode() if _PLAIN_ID.fullmatch(given_id) else f"{getrandbits(64):016x}"
+        scope["request_id"] = request_id
         status = _HUNG_UP
 
         async def send_marked(message: Message) -> None:

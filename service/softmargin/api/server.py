@@ -1,5 +1,7 @@
 """Runs the application under uvicorn."""
 
+import gc
+import logging
 import os
 import signal
 import socket
@@ -34,7 +36,21 @@ def app_from_environment() -> Any:
 
     settings = load_settings()
     configure_logging(settings.log_level)
-    return create_app(settings)
+    app = create_app(settings)
+    gc.freeze()  # Otherwise every full collection walks all the libraries' objects, and holds up requests.
+    return app
+
+
+def _migrate_in_a_child(settings: Settings) -> None:
+    """Alembic would take 12 MiB of the server for good. If this fails, the server's own try says why."""
+    if (child := os.fork()) == 0:
+        try:
+            logging.disable()
+            with closing(Store(settings)) as store:
+                store.prepare()
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
 
 
 def serve(processes: int) -> None:
@@ -43,6 +59,7 @@ def serve(processes: int) -> None:
     configure_logging(settings.log_level)
     # What would stop the start is found here, where it makes one plain message.
     Guard(settings)
+    _migrate_in_a_child(settings)
     with closing(Store(settings)) as store:
         store.prepare()
     # uvicorn raises the signal again after its drain, which would otherwise make a clean stop look like a kill.
