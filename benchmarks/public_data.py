@@ -47,13 +47,16 @@ class PublicProblem:
     def load(self, folder: Path) -> Problem:
         return Problem(*load(folder, self.name), C=self.C, kernel=self.kernel, scaling=self.scaling)
 
+    def is_reached(self, status: str, objective: float, test_rows_right: int | None) -> bool:
+        close = abs(objective / self.objective - 1) <= 1e-8
+        return status == "optimal" and close and test_rows_right == self.test_rows_right
+
     def is_solved_by(self, fit: Fit, folder: Path) -> bool:
-        """Whether the fit is certified optimal, with the known objective and the known count on the test file."""
-        solved = fit.certificate.status == "optimal" and abs(fit.certificate.primal / self.objective - 1) <= 1e-8
-        if self.test_rows_right is None:
-            return solved
-        points, labels = load(folder, self.name, test=True)
-        return solved and np.sum((fit.model.score(points).values >= 0) == (labels > 0)) == self.test_rows_right
+        n_right = None
+        if self.test_rows_right is not None:
+            points, labels = load(folder, self.name, test=True)
+            n_right = int(np.sum((fit.model.score(points).values >= 0) == (labels > 0)))
+        return self.is_reached(fit.certificate.status, fit.certificate.primal, n_right)
 
 
 LINEAR_PROBLEMS = [

@@ -84,18 +84,21 @@ def upload_public_files(server: Server, folder: Path) -> tuple[dict[str, Any], b
     return datasets, right and names.keys() <= datasets.keys()
 
 
-def reach_test_counts(server: Server, datasets: dict[str, Any]) -> bool:
-    print_headings("set", "scaling", "kernel", "C", "status", "test rows right", "known")
+def reach_known_optima(server: Server, datasets: dict[str, Any]) -> bool:
+    print_headings("set", "scaling", "kernel", "C", "status", "objective", "test rows right")
     right = True
-    for public in (public for public in LINEAR_PROBLEMS + RBF_PROBLEMS if public.test_rows_right is not None):
+    for public in LINEAR_PROBLEMS + RBF_PROBLEMS:
         kernel = {"type": "rbf", "gamma": public.kernel.gamma} if public.kernel.type == "rbf" else {"type": "linear"}
-        version = train(server, datasets[public.name], C=public.C, kernel=kernel, scaling=public.scaling)
-        test = {"dataset": datasets[f"{public.name}.t"]["id"]}
-        n_right = post(server, "/v1/models/uploaded/versions/latest/evaluate", json=test)["summary"]["n_correct"]
-        status = version["certificate"]["status"]
-        right &= status == "optimal" and n_right == public.test_rows_right
-        counts = f"{n_right:,}", f"{public.test_rows_right:,}"
-        print_row([public.name, public.scaling, public.kernel.type, public.C, status, *counts])
+        dataset = datasets[TABLES[public.name][0] if public.name in TABLES else public.name]
+        version = train(server, dataset, C=public.C, kernel=kernel, scaling=public.scaling)
+        status, objective, n_right = version["certificate"]["status"], version["summary"]["objective"], None
+        if public.test_rows_right is not None:
+            test = {"dataset": datasets[f"{public.name}.t"]["id"]}
+            n_right = post(server, "/v1/models/uploaded/versions/latest/evaluate", json=test)["summary"]["n_correct"]
+        right &= public.is_reached(status, objective, n_right)
+        shape = "linear" if public.kernel.type == "linear" else f"RBF, γ = {public.kernel.gamma:.3g}"
+        count = "" if n_right is None else f"{n_right:,}"
+        print_row([public.name, public.scaling, shape, public.C, status, f"{objective:.10g}", count])
     return right
 
 
@@ -104,7 +107,7 @@ def public_files(folder: Path) -> dict[str, bool]:
         datasets, read_right = upload_public_files(server, folder)
         return {
             "every public file is read as it is, to the last bit": read_right,
-            "the fits are optimal and reach the known test counts": reach_test_counts(server, datasets),
+            "every fit is optimal, with the known objective and test count": reach_known_optima(server, datasets),
         }
 
 
