@@ -24,6 +24,7 @@ def test_a_version_is_described_whole(http, name):
         "version": 1,
         "aliases": [],
         "dataset": None,
+        "positive_label": None,
         "n_samples": 3,
         "n_features": 2,
         "settings": {
