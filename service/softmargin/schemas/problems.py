@@ -24,6 +24,8 @@ STATUSES: dict[type[SoftmarginError], int] = {
     errors.Busy: 503,
     errors.StorageUnavailable: 503,
 }
+# RFC 9110's names, which Python gives only from 3.13.
+_RENAMED = {413: "Content Too Large", 422: "Unprocessable Content"}
 
 
 class Fault(ResponseSchema):
@@ -49,7 +51,7 @@ class ProblemDocument(ResponseSchema):
         status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
         return cls(
             type="about:blank",
-            title=HTTPStatus(status).phrase,
+            title=_RENAMED.get(status, HTTPStatus(status).phrase),
             status=status,
             detail=error.detail,
             code=error.code,

@@ -15,10 +15,10 @@ _PART_BYTES = 4 << 20  # Both databases refuse one value past a gigabyte.
 _PAGE_BYTES = 8 << 20
 
 
-def pack(arrays: NamedArrays) -> memoryview:
+def pack(arrays: NamedArrays) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
-    return buffer.getbuffer()
+    return buffer.getvalue()
 
 
 def unpack(content: bytes) -> NamedArrays:
@@ -26,11 +26,11 @@ def unpack(content: bytes) -> NamedArrays:
         return dict(archive)
 
 
-def write(connection: Connection, content: bytes | memoryview) -> str:
+def write(connection: Connection, content: bytes) -> str:
     blob = new_id()
     connection.execute(insert(blobs).values(id=blob, size=len(content), sha256=hashlib.sha256(content).hexdigest()))
     for part, start in enumerate(range(0, len(content), _PART_BYTES)):
-        piece = bytes(content[start : start + _PART_BYTES])
+        piece = content[start : start + _PART_BYTES]
         connection.execute(insert(blob_parts), {"blob": blob, "part": part, "content": piece})
     return blob
 

@@ -116,11 +116,7 @@ class Registry:
         occasion: Claim | Attempt | None = None,
     ) -> Accepted:
         """Stores the next version, in one transaction with its idempotency key or the end of its job."""
-        packed = {
-            "document_blob": memoryview(content),
-            "scoring_blob": blobs.pack(scoring),
-            "rows_blob": blobs.pack(rows),
-        }
+        packed = {"document_blob": content, "scoring_blob": blobs.pack(scoring), "rows_blob": blobs.pack(rows)}
         with self._database.write() as connection:
             ids = {column: blobs.write(connection, part) for column, part in packed.items()}
             self._lock(connection, name)

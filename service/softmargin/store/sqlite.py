@@ -18,6 +18,18 @@ FILE_NAME = "softmargin.db"
 _BUSY_SECONDS = 60  # A writer may wait while another stores a gigabyte.
 
 
+def _configure(connection: sqlite3.Connection) -> None:
+    # Of several processes that create the file at once, all but one are refused here without waiting.
+    for _ in range(100):
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+            break
+        time.sleep(0.01)
+    connection.executescript(
+        "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864"
+    )
+
+
 class SQLiteDatabase(Database):
     is_local = True
 
@@ -33,15 +45,11 @@ class SQLiteDatabase(Database):
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        # Of several processes that create the file at once, all but one are refused here without waiting.
-        for _ in range(100):
-            with suppress(sqlite3.OperationalError):
-                connection.execute("PRAGMA journal_mode = WAL")
-                break
-            time.sleep(0.01)
-        connection.executescript(
-            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864"
-        )
+        try:
+            _configure(connection)
+        except sqlite3.Error:
+            connection.close()
+            raise
         return connection
 
     @contextmanager
