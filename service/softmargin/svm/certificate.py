@@ -60,7 +60,7 @@ def certify(data: Prepared, costs: Floats, model: Model, alpha: Floats, terms: S
         least = margins.values.min()
         primal = weights.squared_norm / 2 / least**2 if least > 0 else np.inf
     else:
-        primal = weights.squared_norm / 2 + costs @ hinge(margins.values)
+        primal = weights.squared_norm / 2 + float(costs @ hinge(margins.values))
 
     violations = [
         (1 - margins.values[alpha < costs]).max(initial=0),

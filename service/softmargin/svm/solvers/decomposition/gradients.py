@@ -57,7 +57,7 @@ class GradientAscent:
             size = float(gradient @ (gradient / curvatures))
             first_size = size if last_size == np.inf else first_size
             overshoot = face.beta + step - np.clip(face.beta + step, face.lower, face.upper)
-            if not size > max(_FACE_REDUCTION**2 * first_size, overshoot @ (overshoot * curvatures)):
+            if not size > max(_FACE_REDUCTION**2 * first_size, float(overshoot @ (overshoot * curvatures))):
                 break
             direction = gradient / curvatures + size / last_size * direction
             shift = product(face.rows, direction)
