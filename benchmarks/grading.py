@@ -8,7 +8,6 @@ import json
 import statistics
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -40,12 +39,9 @@ def problem_of(kernel: str, seed: int) -> Json:
 
 def timed(server: Server, path: str, body: Json, repeats: int = 1) -> tuple[float, Json]:
     """Milliseconds, and the answer."""
-    content, times = json.dumps(body, default=np.ndarray.tolist), []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        response = server.http.post(path, content=content, headers={"Content-Type": "application/json"})
-        times.append(1000 * (time.perf_counter() - started))
-    return statistics.median(times), response.raise_for_status().json()
+    content = json.dumps(body, default=np.ndarray.tolist).encode()
+    times, responses = zip(*(server.timed_post(path, content) for _ in range(repeats)), strict=True)
+    return statistics.median(times), responses[-1].json()
 
 
 def written(right: Any, random: np.random.Generator) -> Any:

@@ -20,6 +20,12 @@ class Server:
     process: psutil.Process
     seconds_to_ready: float
 
+    def timed_post(self, path: str, content: bytes) -> tuple[float, httpx.Response]:
+        """Milliseconds, and the answer. `content` is JSON."""
+        started = time.perf_counter()
+        response = self.http.post(path, content=content, headers={"Content-Type": "application/json"})
+        return 1000 * (time.perf_counter() - started), response.raise_for_status()
+
     def pin_to(self, core: int) -> None:
         """Confines the server, its threads and its workers to one core."""
         for process in (self.process, *self.process.children(recursive=True)):

@@ -27,7 +27,6 @@ N_FEATURES = 30
 KERNELS = ("linear", "rbf")
 LEAST_RATIOS = {("linear", 1): 3, ("rbf", 1): 2.5, ("linear", 1000): 10, ("rbf", 1000): 5}
 MOST_MIB, MOST_P99_MS = 100, 50
-JSON = {"Content-Type": "application/json"}
 
 
 def draw(n_rows: int, n_features: int = N_FEATURES, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -106,19 +105,13 @@ def resident_mib(server: Server) -> float:
     return server.process.memory_info().rss / 2**20
 
 
-def milliseconds(server: Server, path: str, body: bytes) -> float:
-    started = time.perf_counter()
-    server.http.post(path, content=body, headers=JSON).raise_for_status()
-    return 1000 * (time.perf_counter() - started)
-
-
 def p99_during(server: Server, description: str, work: list[str]) -> float:
     """The single-row p99 while curl, a process of its own, makes the large request."""
     row, latencies = json.dumps({"points": draw(1)[0].tolist()}).encode(), []
     with ThreadPoolExecutor() as threads:
         working = threads.submit(subprocess.check_output, ["curl", "-sSf", "--noproxy", "*", *work])
         while not working.done():
-            latencies.append(milliseconds(server, score_path("linear"), row))
+            latencies.append(server.timed_post(score_path("linear"), row)[0])
             time.sleep(0.005)
         working.result()
     p99 = float(np.percentile(latencies, 99))
