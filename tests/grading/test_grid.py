@@ -10,6 +10,7 @@ from tests.grading.classes import grades
 from tests.grading.referee import Referee
 from tests.support.requests import cases
 
+GRID = cases("grid")
 HAIR = Fraction(1, 10**20)
 COLUMNS = ("scores", "distances", "functional_margins", "hinge", "slack")
 NUMBERS = ("objective", "margin_width", "half_margin")
@@ -98,7 +99,7 @@ def named(item, answer):
 
 def checked(number):
     """How many right answers and how many wrong ones got the referee's verdict."""
-    case, chance, places = cases("grid")[number], random.Random(number), 1 + number % 3
+    case, chance, places = GRID[number], random.Random(number), 1 + number % 3
     referee = Referee(case["request"], case["right"]["w"], case["right"]["b_interval"])
     n_vertices = 1 if case["right"]["alpha_unique"] else 4
     optima = [referee.extreme_alpha([chance.gauss() for _ in referee.labels]) for _ in range(n_vertices)]

@@ -2,14 +2,13 @@
 
 from fractions import Fraction
 
-import clarabel
 import numpy as np
 import pytest
-from scipy import sparse
 
 from softmargin.errors import InvalidRequest
 from tests.grading.classes import XOR, grades, passes
 from tests.support.requests import cases, overlapping
+from tests.svm.dual_qp import solve_dual
 from tests.svm.oracle import optimum
 from tests.svm.problems import problem_of
 
@@ -18,20 +17,13 @@ RBF = {"kernel": {"type": "rbf", "gamma": 0.5}}
 
 def clarabel_answers(problem, gram):
     """From the dual, with C = 1."""
-    labels, size = np.array(problem["labels"], dtype=float), len(gram)
-    settings = clarabel.DefaultSettings()
-    settings.verbose, settings.tol_gap_abs, settings.tol_gap_rel, settings.tol_feas = False, 1e-13, 1e-13, 1e-13
-    constraints = sparse.vstack([labels[None], -sparse.eye(size), sparse.eye(size)], format="csc")
-    cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(2 * size)]
-    quadratic = sparse.csc_matrix(np.triu(gram * np.outer(labels, labels)))
-    limits = np.r_[np.zeros(size + 1), np.ones(size)]
-    solution = clarabel.DefaultSolver(quadratic, -np.ones(size), constraints, limits, cones, settings).solve()
-    alpha = np.array(solution.x)
-    scores = gram @ (alpha * labels) + solution.z[0]
+    labels = np.array(problem["labels"], dtype=float)
+    objective, alpha, b = solve_dual(gram, labels, np.ones(len(labels)), tolerance=1e-13)
+    scores = gram @ (alpha * labels) + b
     return {
         "alpha": alpha.tolist(),
         "support_vectors": np.flatnonzero(alpha > 1e-6).tolist(),
-        "objective": -solution.obj_val,
+        "objective": objective,
         "scores": scores.tolist(),
         "predictions": np.sign(scores).tolist(),
         "slack": np.maximum(0, 1 - labels * scores).tolist(),

@@ -1,10 +1,9 @@
 import time
 import tracemalloc
 
-import clarabel
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
@@ -16,26 +15,15 @@ from softmargin.svm.kernels import Kernel
 from softmargin.svm.problem import ClassWeights, Problem
 from softmargin.svm.report import Margins
 from softmargin.svm.training import train
+from tests.svm.dual_qp import solve_dual
 from tests.svm.problems import LINEAR, POLY, RBF, fit_of, noisy_classes, warning_codes
 
 every_kernel = pytest.mark.parametrize("kernel", [LINEAR, POLY, RBF], ids=lambda kernel: kernel.type)
 every_scaling = pytest.mark.parametrize("scaling", ["none", "standard", "minmax"])
 
 
-def solve_with_clarabel(gram, labels, costs):
-    """The optimal value of the dual, and Kβ."""
-    n, options = len(labels), clarabel.DefaultSettings()
-    options.verbose, options.max_threads = False, 1
-    options.tol_gap_abs = options.tol_gap_rel = options.tol_feas = 1e-11
-    rows = sparse.csc_matrix(np.vstack([labels, -np.eye(n), np.eye(n)]))
-    cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(2 * n)]
-    quadratic = sparse.csc_array(np.triu(gram * np.outer(labels, labels)))
-    limits = np.concatenate([np.zeros(n + 1), costs])
-    solution = clarabel.DefaultSolver(quadratic, -np.ones(n), rows, limits, cones, options).solve()
-    return -solution.obj_val, gram @ (labels * solution.x)
-
-
 @settings(max_examples=60)
+@example(seed=0, shape=(5, 200), C=100.0, kernel=LINEAR, scaling="none", class_weights=ClassWeights())
 @given(
     seed=st.integers(0, 10**6),
     shape=st.tuples(st.sampled_from([5, 30, 110, 160]), st.sampled_from([1, 2, 6, 200])),
@@ -51,7 +39,8 @@ def test_agrees_with_an_independent_qp_solver(seed, shape, C, kernel, scaling, c
         points = (StandardScaler() if scaling == "standard" else MinMaxScaler((-1, 1))).fit_transform(points)
     options = {"gamma": 1 / (shape[1] * points.var()), "degree": kernel.degree, "coef0": kernel.coef0}
     gram = pairwise_kernels(points, metric=kernel.type, filter_params=True, **options)
-    objective, terms = solve_with_clarabel(gram, labels, C * np.where(labels > 0, *class_weights))
+    objective, alpha, _ = solve_dual(gram, labels, C * np.where(labels > 0, *class_weights), tolerance=1e-11)
+    terms = gram @ (labels * alpha)
     assert fit.certificate.status == "optimal"
     assert fit.certificate.primal == pytest.approx(objective, rel=1e-8)
     assert np.ptp(fit.scores.values - terms) < 1e-3
