@@ -15,7 +15,7 @@ from benchmarks.linear import BUDGET, seconds_to_train, train_and_trace
 from benchmarks.peers import PEERS, new_estimator, seconds_of, time_peer
 from benchmarks.public_data import RBF_PROBLEMS, argument_parser
 from benchmarks.report import check_targets, print_headings, print_row
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem
 from softmargin.svm.training import train, warm_up
 

@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
 from softmargin.svm.arrays import Points, to_dense
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem, Scaling
 
 PEERS = ("SVC", "intelex")

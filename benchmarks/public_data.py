@@ -10,7 +10,7 @@ from sklearn.datasets import load_svmlight_file
 
 from softmargin.svm.arrays import Floats, Points
 from softmargin.svm.fit import Fit
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem, Scaling
 
 LIBSVM_WIDTHS = {"heart_scale": 13, "german.numer": 24, "svmguide1": 4, "a9a": 123}

@@ -16,9 +16,9 @@ from softmargin.export.agreement import score_difference
 from softmargin.export.estimator import build_estimator
 from softmargin.svm.arrays import to_sparse
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
-from softmargin.svm.model import KernelModel
-from softmargin.svm.scaling import Scaler
+from softmargin.svm.model.decision_function import KernelModel
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.scaling import Scaler
 from tests.support.requests import ROOT, THREE_POINTS, answer, overlapping, problem, train
 
 PAGE = (ROOT / "docs" / "export.md").read_text()

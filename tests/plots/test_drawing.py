@@ -19,9 +19,9 @@ from softmargin.plots.rows import ScoredRows
 from softmargin.plots.search import draw_search
 from softmargin.schemas.plots import PlotRequest
 from softmargin.schemas.search import SearchCandidate, SearchReport
-from softmargin.svm.kernels import Kernel
-from softmargin.svm.model import KernelModel, LinearModel
-from softmargin.svm.ties import TieRule
+from softmargin.svm.model.decision_function import KernelModel, LinearModel
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.ties import TieRule
 
 DIAGONAL = LinearModel.of_hyperplane(np.array([0.5, 0.25]), -1.0)
 LARGEST = np.finfo(float).max

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from softmargin.errors import NotConverged, NotSeparable
 from softmargin.svm import attempts
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import ClassWeights, Problem
 from softmargin.svm.training import train
 from tests.svm.oracle import optimum

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem
 from softmargin.svm.training import train
 

@@ -6,7 +6,7 @@ import pytest
 from softmargin.svm.budget import Budget
 from softmargin.svm.certificate import certify
 from softmargin.svm.finish import terms_of_rows
-from softmargin.svm.model import LinearModel
+from softmargin.svm.model.decision_function import LinearModel
 from softmargin.svm.prepare import prepare
 from softmargin.svm.problem import Problem
 from softmargin.svm.training import train

@@ -7,7 +7,7 @@ import pytest
 
 from softmargin.svm import rational_finish
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.training import train
 from tests.svm.problems import cases, fit_of, noisy_classes, problem_of, warning_codes
 

@@ -8,8 +8,8 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from softmargin.errors import InvalidRequest, NotConverged, NotSeparable, SoftmarginError
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
-from softmargin.svm.report import Margins
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.report import Margins
 from softmargin.svm.training import train
 from tests.svm.hard_problems import ROUTES, hard_problem, judge
 from tests.svm.oracle import optimum

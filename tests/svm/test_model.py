@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from softmargin.errors import InvalidRequest
 from softmargin.svm.compiled_passes import CompiledRadialExpansion
-from softmargin.svm.kernels import Kernel
-from softmargin.svm.model import KernelModel, LinearModel, model_from_arrays
-from softmargin.svm.scaling import Scaler
+from softmargin.svm.model.decision_function import KernelModel, LinearModel, model_from_arrays
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.scaling import Scaler
 from tests.svm.oracle import decimals
 
 KERNELS = [Kernel("rbf", 0.3), Kernel("poly", 0.3, 3, 0.0), Kernel("poly", 0.7, 6, 1.0)]
@@ -117,7 +117,7 @@ def test_the_stored_form_scores_alike(form):
 def test_scoring_dense_rows_needs_numpy_alone():
     program = """
 import sys, numpy as np
-from softmargin.svm.model import Kernel, KernelModel
+from softmargin.svm.model.decision_function import Kernel, KernelModel
 KernelModel(0.0, 1.0, Kernel("rbf", 1.0), np.eye(2), np.ones(2)).score(np.eye(2))
 print({"scipy", "numba", "flint", "sklearn"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

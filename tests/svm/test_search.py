@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from softmargin.errors import InvalidRequest, NotConverged, NotSeparable, TimeLimitExceeded
 from softmargin.svm import search as search_module
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem
 from softmargin.svm.search import search
 from softmargin.svm.search_plan import SearchPlan

@@ -11,9 +11,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from softmargin.errors import InvalidRequest, TimeLimitExceeded, TooLarge
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.report import Margins
 from softmargin.svm.problem import ClassWeights, Problem
-from softmargin.svm.report import Margins
 from softmargin.svm.training import train
 from tests.svm.dual_qp import solve_dual
 from tests.svm.problems import LINEAR, POLY, RBF, fit_of, noisy_classes, warning_codes

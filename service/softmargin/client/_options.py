@@ -6,9 +6,9 @@ from typing import Any, Literal, TypedDict
 from numpy.typing import ArrayLike
 
 from softmargin.schemas.datasets import DecimalMark, Delimiter, Format
+from softmargin.svm.model.report import LossName
+from softmargin.svm.model.ties import TiePolicy
 from softmargin.svm.problem import Loss, Scaling
-from softmargin.svm.report import LossName
-from softmargin.svm.ties import TiePolicy
 
 
 class RowOptions(TypedDict, total=False):

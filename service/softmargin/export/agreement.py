@@ -7,7 +7,7 @@ import numpy as np
 from softmargin.errors import Conflict
 from softmargin.export.estimator import libsvm_rows
 from softmargin.svm.arrays import Points
-from softmargin.svm.model import KernelModel, Model
+from softmargin.svm.model.decision_function import KernelModel, Model
 
 PROMISED = 1e-9  # Relative to max(1, |f|).
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from softmargin.schemas.export import ExportedScaling
 from softmargin.svm.budget import Budget
-from softmargin.svm.model import KernelModel, LinearModel, Model
+from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model
 
 _BYTES_PER_NUMBER = 120  # As a Python float in two lists, and as text.
 

@@ -11,8 +11,8 @@ from sklearn.svm import SVC, LinearSVC
 
 from softmargin.svm.arrays import Points, is_sparse, to_dense
 from softmargin.svm.budget import Budget
-from softmargin.svm.model import KernelModel, LinearModel, Model
-from softmargin.svm.scaling import Scaler
+from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model
+from softmargin.svm.model.scaling import Scaler
 
 _DENSE_COPIES = 5  # Unscaled, scaled, sorted, in the file, and on the way to the serving process.
 

@@ -7,7 +7,7 @@ from softmargin.grading.expressions import Malformed, read_number
 from softmargin.grading.question import Question
 from softmargin.grading.tolerance import Span
 from softmargin.schemas.grading import ItemName
-from softmargin.svm.ties import ABSTAIN
+from softmargin.svm.model.ties import ABSTAIN
 
 Entry = TypeVar("Entry")
 

@@ -18,12 +18,12 @@ from softmargin.svm.arrays import Floats, Points, to_dense
 from softmargin.svm.attempts import exact_is_promised
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import ExactSolution, Fit
-from softmargin.svm.model import LinearModel
+from softmargin.svm.model.decision_function import LinearModel
+from softmargin.svm.model.rounding import ROUNDING
 from softmargin.svm.prepare import Prepared, prepare
 from softmargin.svm.problem import Problem
 from softmargin.svm.rational import MAX_POSTED_ROWS, RationalProblem, decimal
 from softmargin.svm.rational_finish import finish_exactly, finish_precisely
-from softmargin.svm.rounding import ROUNDING
 from softmargin.svm.solvers.active_set import Outcome
 from softmargin.svm.solvers.rational_algebra import Allowance
 

@@ -14,7 +14,7 @@ from softmargin.grading.multipliers import Multipliers
 from softmargin.grading.question import Question, Unjudgeable
 from softmargin.svm.arrays import Points, blocks, to_dense
 from softmargin.svm.budget import Budget
-from softmargin.svm.model import Model
+from softmargin.svm.model.decision_function import Model
 from softmargin.svm.problem import Problem
 from softmargin.svm.rational import decimal, decimals
 

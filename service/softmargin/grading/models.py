@@ -17,9 +17,9 @@ from softmargin.grading.scheme import within
 from softmargin.schemas.grading import ModelChoice, Verdict
 from softmargin.svm.arrays import blocks
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.report import required_correct
 from softmargin.svm.problem import Scaling
-from softmargin.svm.report import required_correct
 from softmargin.svm.training import train
 
 _log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from softmargin.grading.tolerance import Tolerance
 from softmargin.schemas.base import Rules
 from softmargin.schemas.grading import GradeRequest, ToleranceRequest
 from softmargin.svm.arrays import Floats, Points
-from softmargin.svm.model import LinearModel
+from softmargin.svm.model.decision_function import LinearModel
+from softmargin.svm.model.ties import TiePolicy, TieRule
 from softmargin.svm.problem import Problem
 from softmargin.svm.rational import decimal
-from softmargin.svm.ties import TiePolicy, TieRule
 
 
 class Unjudgeable(Exception):

@@ -12,8 +12,8 @@ from softmargin.grading.question import Question
 from softmargin.grading.scheme import Scheme
 from softmargin.grading.targets import Alphas, Multiples, Segment, Signs, Supports
 from softmargin.svm.fit import Notice
+from softmargin.svm.model.report import required_correct
 from softmargin.svm.rational import decimal
-from softmargin.svm.report import required_correct
 
 _FREE_OF_B = ("alpha", "objective", "margin_width", "half_margin", "separable")
 # These change the whole solution, so one item that shows them is enough.

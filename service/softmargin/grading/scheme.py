@@ -16,7 +16,7 @@ from softmargin.grading.targets import Alphas, Segment, Target, Truth
 from softmargin.schemas.grading import ItemName
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import Fit
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.prepare import prepare
 from softmargin.svm.problem import Problem
 from softmargin.svm.separability import refuse_contradictions

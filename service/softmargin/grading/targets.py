@@ -10,7 +10,7 @@ from flint import fmpq
 from softmargin.grading.expressions import Number
 from softmargin.grading.multipliers import Multipliers
 from softmargin.grading.tolerance import Span, Tolerance
-from softmargin.svm.ties import ABSTAIN, TiePolicy
+from softmargin.svm.model.ties import ABSTAIN, TiePolicy
 
 _ZERO, _ONE = fmpq(), fmpq(1)
 _TIE_LABELS = {None: (1, -1, ABSTAIN), "positive": (1,), "negative": (-1,), "abstain": (ABSTAIN,)}

@@ -11,9 +11,9 @@ from softmargin.errors import InvalidRequest
 from softmargin.operations.served import Served
 from softmargin.schemas.scoring import Confusion, Summary
 from softmargin.svm.arrays import Booleans, Floats
-from softmargin.svm.model import Scores
-from softmargin.svm.report import LOSSES, REGIONS, LossName, Margins, hinge
-from softmargin.svm.ties import ABSTAIN, TieRule
+from softmargin.svm.model.decision_function import Scores
+from softmargin.svm.model.report import LOSSES, REGIONS, LossName, Margins, hinge
+from softmargin.svm.model.ties import ABSTAIN, TieRule
 
 Fields = dict[str, Any]
 

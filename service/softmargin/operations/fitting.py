@@ -16,9 +16,9 @@ from softmargin.schemas.search import SearchReport
 from softmargin.schemas.training import ClassWeightsRequest, TrainingRequest
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import ExactSolution, Fit, ScaledSolution
-from softmargin.svm.model import LinearModel
+from softmargin.svm.model.decision_function import LinearModel
+from softmargin.svm.model.ties import TieRule
 from softmargin.svm.problem import ClassWeights, Problem
-from softmargin.svm.ties import TieRule
 
 
 def load_problem(context: Context, request: TrainingRequest, pointer: str = "") -> tuple[Problem, Columns]:

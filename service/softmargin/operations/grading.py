@@ -11,9 +11,9 @@ from softmargin.operations.served import Served
 from softmargin.schemas.base import Rules
 from softmargin.schemas.grading import GradeRequest, Grades
 from softmargin.schemas.scoring import Evaluation
-from softmargin.svm.model import LinearModel
+from softmargin.svm.model.decision_function import LinearModel
+from softmargin.svm.model.ties import TieRule
 from softmargin.svm.problem import Problem
-from softmargin.svm.ties import TieRule
 
 # The kill would lose every student's grade, so it waits well past the deadline, at which the work stops by itself.
 _GRACE_SECONDS = 10

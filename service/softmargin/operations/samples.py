@@ -13,7 +13,7 @@ from softmargin.schemas.scoring import Samples, Summary
 from softmargin.store.registry import Resolved
 from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays, points_to_arrays
 from softmargin.svm.fit import Fit
-from softmargin.svm.model import Scores
+from softmargin.svm.model.decision_function import Scores
 from softmargin.svm.problem import Problem
 
 

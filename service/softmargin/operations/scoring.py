@@ -26,10 +26,10 @@ from softmargin.schemas.scoring import (
     TieFields,
 )
 from softmargin.store.registry import Resolved
-from softmargin.svm.model import LinearModel
+from softmargin.svm.model.decision_function import LinearModel
+from softmargin.svm.model.report import required_correct
+from softmargin.svm.model.ties import TieRule
 from softmargin.svm.problem import Penalty
-from softmargin.svm.report import required_correct
-from softmargin.svm.ties import TieRule
 
 
 def rows_for(context: Context, request: Rows, served: Served, *, labels_optional: bool = False) -> Table:

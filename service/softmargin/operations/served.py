@@ -9,9 +9,9 @@ from pydantic_core import from_json, to_json
 
 from softmargin.store.registry import Registry, Resolved
 from softmargin.svm.arrays import NamedArrays
-from softmargin.svm.model import Model, model_from_arrays
+from softmargin.svm.model.decision_function import Model, model_from_arrays
+from softmargin.svm.model.ties import TieRule
 from softmargin.svm.problem import ClassWeights, Penalty
-from softmargin.svm.ties import TieRule
 
 # A model keeps rearranged copies of its arrays for speed, and Python objects around them.
 _COPIES = 3

@@ -16,7 +16,7 @@ from softmargin.plots.frame import SHAPE, Axis, frame
 from softmargin.plots.rows import ScoredRows
 from softmargin.plots.wording import legible
 from softmargin.svm.arrays import Booleans, Floats, Indices, to_dense
-from softmargin.svm.model import Model
+from softmargin.svm.model.decision_function import Model
 
 MOST_MARKERS = 3000
 _FEWEST_OF_A_CLASS = 200  # A rare class must not vanish from a thinned plot.

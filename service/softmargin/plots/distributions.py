@@ -14,7 +14,7 @@ from softmargin.plots.canvas import BOUNDARY, INK, LOOKS, MARGIN, caption, legen
 from softmargin.plots.rows import ScoredRows
 from softmargin.plots.wording import counted
 from softmargin.svm.arrays import Booleans, Floats, Indices
-from softmargin.svm.report import LOSSES, Margins, hinge
+from softmargin.svm.model.report import LOSSES, Margins, hinge
 
 _WIDEST = 25  # On a longer axis, 0 and ±1 could not be told apart.
 _LOSS_REACH = 3

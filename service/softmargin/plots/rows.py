@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from softmargin.plots.wording import counted
 from softmargin.svm.arrays import Booleans, Floats, Points
-from softmargin.svm.model import Scores
-from softmargin.svm.ties import ABSTAIN
+from softmargin.svm.model.decision_function import Scores
+from softmargin.svm.model.ties import ABSTAIN
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from softmargin.schemas.base import ResponseSchema
 from softmargin.schemas.kernels import KernelSettings
-from softmargin.svm.ties import TiePolicy
+from softmargin.svm.model.ties import TiePolicy
 
 ExportFormat = Literal["joblib", "json"]
 

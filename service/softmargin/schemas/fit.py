@@ -6,8 +6,8 @@ from softmargin.schemas.base import ResponseSchema, only_if_set
 from softmargin.schemas.kernels import KernelSettings
 from softmargin.schemas.scoring import Samples, Summary
 from softmargin.schemas.search import SearchReport
+from softmargin.svm.model.ties import TiePolicy
 from softmargin.svm.problem import Loss, Scaling
-from softmargin.svm.ties import TiePolicy
 
 
 class Notice(ResponseSchema):

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, ConfigDict, Field, ValidationInfo, WithJson
 
 from softmargin.schemas.base import WHOLE, RequestSchema, ResponseSchema, check_count, only_if_set, refuse
 from softmargin.schemas.scoring import TieFields
-from softmargin.svm.ties import TiePolicy
+from softmargin.svm.model.ties import TiePolicy
 
 Datatype = Literal[
     "FP64", "FP32", "FP16", "BF16", "INT64", "INT32", "INT16", "INT8", "UINT64", "UINT32", "UINT16", "UINT8", "BOOL"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from softmargin.schemas.base import WHOLE, NonNegative, Positive, RequestSchema, ResponseSchema, at_most, only_if_set
-from softmargin.svm.kernels import Kernel, KernelType
+from softmargin.svm.model.kernels import Kernel, KernelType
 
 Gamma = Annotated[
     Positive | Literal["scale"],

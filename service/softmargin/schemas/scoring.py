@@ -6,9 +6,9 @@ from pydantic import ConfigDict, Field
 
 from softmargin.schemas.base import NonNegative, Positive, RequestSchema, ResponseSchema, Share, only_if_set
 from softmargin.schemas.rows import LabelledRows, Rows, SampleWeights, Vector
+from softmargin.svm.model.report import LossName, Region
+from softmargin.svm.model.ties import TiePolicy
 from softmargin.svm.problem import Loss
-from softmargin.svm.report import LossName, Region
-from softmargin.svm.ties import TiePolicy
 
 _POINTS = {"points": [[3, 1], [1, 2], [1, 1], [2, -1]]}
 _LABELLED = _POINTS | {"labels": [1, -1, 1, 1], "losses": ["logistic"], "required_accuracy": 0.75}

@@ -9,8 +9,8 @@ from softmargin.schemas.base import Location, NonNegative, Positive, RequestSche
 from softmargin.schemas.kernels import KernelRequest, LinearKernel
 from softmargin.schemas.rows import FeatureNames, LabelledRows, SampleWeights, ShortText
 from softmargin.schemas.search import SearchRequest
+from softmargin.svm.model.ties import TiePolicy
 from softmargin.svm.problem import Loss, Scaling
-from softmargin.svm.ties import TiePolicy
 
 Tags = (
     Annotated[list[ShortText], Field(fail_fast=True, max_length=100)]

@@ -6,10 +6,10 @@ import numpy as np
 
 from softmargin.svm.arrays import Floats, combine, norm
 from softmargin.svm.duplicates import locate
-from softmargin.svm.model import KernelModel, LinearModel, Model, Scores
+from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores
+from softmargin.svm.model.report import Margins, hinge
+from softmargin.svm.model.rounding import ROUNDING, UNIT
 from softmargin.svm.prepare import Prepared
-from softmargin.svm.report import Margins, hinge
-from softmargin.svm.rounding import ROUNDING, UNIT
 
 Status = Literal["optimal", "approximate"]
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, row_blocks, to_dense
+from softmargin.svm.model.scaling import Scaler
 from softmargin.svm.problem import Scaling
-from softmargin.svm.scaling import Scaler
 
 
 class Columns(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import hstack
 
 from softmargin.svm.arrays import Floats, Points, to_dense, to_sparse
-from softmargin.svm.expansions import LOG2_E, RadialExpansion, augment
+from softmargin.svm.model.expansions import LOG2_E, RadialExpansion, augment
 from softmargin.svm.solvers.decomposition.compiling import compiled, unsigned
 from softmargin.svm.solvers.decomposition.lanes import LANE_BYTES, exp2, filled, lane_count, load, store
 

@@ -7,9 +7,9 @@ import numpy as np
 from softmargin.svm.arrays import Floats, Points, combine, is_sparse, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.finish import Candidate, finish, kernel_model, linear_model
-from softmargin.svm.model import Model
+from softmargin.svm.model.decision_function import Model
+from softmargin.svm.model.scaling import Scaler, centre_of
 from softmargin.svm.prepare import Prepared
-from softmargin.svm.scaling import Scaler, centre_of
 from softmargin.svm.separability import refuse_overlap
 from softmargin.svm.solvers import dense
 from softmargin.svm.solvers.active_set import Outcome

@@ -9,9 +9,9 @@ import numpy as np
 from softmargin.svm.arrays import Floats, Points, blocks, is_full, norm, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import ExactSolution
-from softmargin.svm.model import KernelModel, LinearModel, Model, Scores
+from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores
+from softmargin.svm.model.rounding import ROUNDING, UNIT
 from softmargin.svm.prepare import Prepared
-from softmargin.svm.rounding import ROUNDING, UNIT
 
 _WORK_BETWEEN_TICKS = 1 << 27  # Multiplications.
 _FULL = 1 / 24  # NumPy scores dense support vectors faster than SciPy does sparse ones down to this share of entries.

@@ -5,11 +5,11 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from softmargin.svm.arrays import Floats
-from softmargin.svm.kernels import Kernel
-from softmargin.svm.model import Model, Scores
+from softmargin.svm.model.decision_function import Model, Scores
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.rounding import rounded_root
+from softmargin.svm.model.scaling import Scaler
 from softmargin.svm.problem import Penalty
-from softmargin.svm.rounding import rounded_root
-from softmargin.svm.scaling import Scaler
 
 
 class Notice(NamedTuple):

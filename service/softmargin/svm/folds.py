@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 from softmargin.errors import InvalidRequest
 from softmargin.svm.arrays import Floats, Indices, is_sparse, to_dense, to_sparse
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.prepare import prepare
 from softmargin.svm.problem import Problem
 from softmargin.svm.solvers import decomposition, interior_point

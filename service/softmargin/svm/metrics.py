@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from softmargin.svm.arrays import Floats
+from softmargin.svm.model.ties import TieRule
 from softmargin.svm.search_plan import Metric
-from softmargin.svm.ties import TieRule
 
 
 def measure(metric: Metric, labels: Floats, scores: Floats, weights: Floats) -> float:

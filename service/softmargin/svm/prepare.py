@@ -11,9 +11,9 @@ from softmargin.svm.arrays import Floats, Indices, Points, is_full, squared_norm
 from softmargin.svm.budget import Budget
 from softmargin.svm.columns import Columns
 from softmargin.svm.duplicates import distinct_rows
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.scaling import Scaler, centring, polynomial_coordinates
 from softmargin.svm.problem import Penalty, Problem
-from softmargin.svm.scaling import Scaler, centring, polynomial_coordinates
 
 _FULL = 1 / 6  # From this share of entries on, dense arithmetic is the faster.
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Points
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 
 Loss = Literal["sum", "mean"]
 Scaling = Literal["none", "standard", "minmax"]

@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from softmargin.svm.arrays import Floats, Points, to_dense
-from softmargin.svm.kernels import integer_power
+from softmargin.svm.model.kernels import integer_power
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.solvers.active_set import Box, Numbers
 from softmargin.svm.solvers.rational_algebra import PRECISION, ZERO, Allowance, height, multiplication_cost

@@ -12,10 +12,10 @@ from softmargin.svm.arrays import Floats
 from softmargin.svm.budget import Budget
 from softmargin.svm.finish import Candidate, kernel_model
 from softmargin.svm.fit import ExactSolution
-from softmargin.svm.model import LinearModel, Model
+from softmargin.svm.model.decision_function import LinearModel, Model
+from softmargin.svm.model.rounding import rounded_root
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.rational import RationalProblem, binary, decimals
-from softmargin.svm.rounding import rounded_root
 from softmargin.svm.separability import refusal, refuse_overlap
 from softmargin.svm.solvers import active_set
 from softmargin.svm.solvers.active_set import Box, Numbers, Outcome

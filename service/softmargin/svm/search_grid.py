@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.prepare import prepare
 from softmargin.svm.problem import Problem
 from softmargin.svm.search_plan import SearchPlan

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from softmargin.errors import SoftmarginError
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 
 Metric = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc"]
 

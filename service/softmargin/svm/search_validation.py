@@ -11,8 +11,8 @@ from joblib import Parallel, delayed
 from softmargin.errors import SoftmarginError, TimeLimitExceeded
 from softmargin.svm.budget import Budget
 from softmargin.svm.folds import Fold, held_out_rows
-from softmargin.svm.kernels import Kernel
 from softmargin.svm.metrics import measure
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem
 from softmargin.svm.search_plan import Candidate, SearchPlan
 

@@ -15,12 +15,12 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.certificate import LIMITS, Verdict, certify
 from softmargin.svm.finish import Candidate, terms_of_rows, widened
 from softmargin.svm.fit import Certificate, Fit, ScaledSolution
-from softmargin.svm.kernels import Kernel
-from softmargin.svm.model import KernelModel, LinearModel, Model, Scores, refuse_overflowing_scores
+from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores, refuse_overflowing_scores
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.report import Margins
 from softmargin.svm.notices import notices, remedies, shortfall
 from softmargin.svm.prepare import Prepared, prepare
 from softmargin.svm.problem import Problem
-from softmargin.svm.report import Margins
 
 
 class _Judged(NamedTuple):

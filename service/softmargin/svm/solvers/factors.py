@@ -5,8 +5,8 @@ from scipy.linalg import qr
 
 from softmargin.svm.arrays import Floats, Indices, squared_norms, to_dense
 from softmargin.svm.budget import Budget
+from softmargin.svm.model.rounding import ROUNDING
 from softmargin.svm.prepare import Prepared
-from softmargin.svm.rounding import ROUNDING
 
 
 def graded_qr(matrix: Floats, mode: str) -> tuple[Floats, Floats, Indices]:

@@ -11,7 +11,7 @@ from scipy.linalg import qr
 from scipy.linalg.lapack import dtrtrs
 
 from softmargin.svm.arrays import Floats, Indices, Points, combine, row_blocks, to_dense
-from softmargin.svm.rounding import ROUNDING, UNIT
+from softmargin.svm.model.rounding import ROUNDING, UNIT
 from softmargin.svm.solvers.factors import graded_qr
 
 _NOISE = 2.0**-43  # A residual below this share of its terms is rounding, as a basis amplifies it.

@@ -11,7 +11,7 @@ from numba.core.event import install_recorder
 from scipy.sparse import csr_array, random_array
 
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem
 from softmargin.svm.search import search
 from softmargin.svm.search_plan import SearchPlan

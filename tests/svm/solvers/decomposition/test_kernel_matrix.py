@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.solvers.decomposition import Queries
 from softmargin.svm.solvers.decomposition.crew import Crew
 from softmargin.svm.solvers.decomposition.features import Features

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from softmargin.errors import TimeLimitExceeded
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.solvers.decomposition import solve
 from softmargin.svm.training import blas
 from tests.svm.solvers.decomposition.reference import assert_optimal, gram, rings

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from softmargin.svm.arrays import Floats, Points, is_sparse, squared_norms, to_dense
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.solvers.decomposition.kernel_loops import LARGEST_EXPANDED_NORM, RBF, RBF_BY_DIFFERENCES
 
 _WIDEST_DENSE_PANEL = 96  # Past this many features BLAS is faster.

@@ -5,7 +5,7 @@ from scipy.sparse import vstack
 
 from softmargin.svm.arrays import Floats, Points, is_sparse, to_dense
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.solvers.decomposition.crew import Crew
 from softmargin.svm.solvers.decomposition.features import Features
 from softmargin.svm.solvers.decomposition.kernel_matrix import kernel_matrix

@@ -8,7 +8,7 @@ import numpy as np
 
 from softmargin.svm.arrays import Floats, Indices, Points
 from softmargin.svm.budget import Budget
-from softmargin.svm.kernels import Kernel
+from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.solvers.decomposition import active_set
 from softmargin.svm.solvers.decomposition.crew import Crew
 from softmargin.svm.solvers.decomposition.dual import Dual

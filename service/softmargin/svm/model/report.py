@@ -9,7 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Indices
-from softmargin.svm.model import Scores
+from softmargin.svm.model.decision_function import Scores
 from softmargin.svm.problem import Penalty
 
 Region = Literal["misclassified", "on_boundary", "inside_margin", "on_margin", "outside_margin"]

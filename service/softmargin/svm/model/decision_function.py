@@ -19,10 +19,10 @@ from softmargin.svm.arrays import (
     row_blocks,
     row_dots,
 )
-from softmargin.svm.expansions import Expansion, PolynomialExpansion, RadialExpansion
-from softmargin.svm.kernels import Kernel
-from softmargin.svm.rounding import ROUNDING, dot_rounding
-from softmargin.svm.scaling import Scaler
+from softmargin.svm.model.expansions import Expansion, PolynomialExpansion, RadialExpansion
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.rounding import ROUNDING, dot_rounding
+from softmargin.svm.model.scaling import Scaler
 
 
 class Scores(NamedTuple):

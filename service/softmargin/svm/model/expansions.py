@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, row_dots, squared_norms, to_dense, to_sparse
-from softmargin.svm.kernels import Kernel, integer_power
-from softmargin.svm.rounding import ROUNDING, UNIT, dot_rounding
-from softmargin.svm.scaling import Scaler, centring, polynomial_coordinates
-from softmargin.svm.tiles import Tiles
+from softmargin.svm.model.kernels import Kernel, integer_power
+from softmargin.svm.model.rounding import ROUNDING, UNIT, dot_rounding
+from softmargin.svm.model.scaling import Scaler, centring, polynomial_coordinates
+from softmargin.svm.model.tiles import Tiles
 
 _ROWS, _DENSE_BLOCK = 1024, 1 << 21  # The most rows, and entries of them, that are copied at once.
 _PAIR_BLOCK = 1 << 18  # The most entries of their differences from support vectors.
