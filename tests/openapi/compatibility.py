@@ -14,7 +14,9 @@ def _alternatives(document, schema):
 
 
 def _values(schema):
-    return [schema["const"]] if "const" in schema else schema.get("enum")
+    """Without those of `x-opt-in`, which only a request that uses a later field can bring about."""
+    values = [schema["const"]] if "const" in schema else schema.get("enum")
+    return values and [value for value in values if value not in schema.get("x-opt-in", ())]
 
 
 @dataclass
