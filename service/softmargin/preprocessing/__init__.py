@@ -1,0 +1,1 @@
+"""From columns of numbers, categories and text to the features that a model takes."""
