@@ -1,0 +1,88 @@
+"""How well predictions and scores match labels of ±1. A metric is None where it is undefined."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softmargin.svm.arrays import Floats
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole > 0 else None
+
+
+class Counts(NamedTuple):
+    """Rows, or their total weights. An abstention is neither class, so it lowers recall and leaves precision."""
+
+    true_positives: float
+    true_negatives: float
+    predicted_positives: float
+    positives: float
+    negatives: float
+
+    @classmethod
+    def of(cls, labels: Floats, predictions: NDArray[Any], weights: Floats | None = None) -> "Counts":
+        positive, predicted = labels > 0, predictions > 0
+        masks = positive & predicted, ~positive & (predictions < 0), predicted, positive, ~positive
+        return cls(*(float(np.count_nonzero(mask) if weights is None else weights @ mask) for mask in masks))
+
+    @property
+    def accuracy(self) -> float | None:
+        return _ratio(self.true_positives + self.true_negatives, self.positives + self.negatives)
+
+    @property
+    def precision(self) -> float | None:
+        return _ratio(self.true_positives, self.predicted_positives)
+
+    @property
+    def recall(self) -> float | None:
+        return _ratio(self.true_positives, self.positives)
+
+    @property
+    def f1(self) -> float | None:
+        return _ratio(2 * self.true_positives, self.predicted_positives + self.positives)
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        recall, specificity = self.recall, _ratio(self.true_negatives, self.negatives)
+        return None if recall is None or specificity is None else (recall + specificity) / 2
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """For each distinct score, from the highest down, the rows of each class that score at least that."""
+
+    thresholds: Floats
+    true_positives: Floats
+    false_positives: Floats
+
+    @classmethod
+    def of(cls, labels: Floats, scores: Floats, weights: Floats | None = None) -> "Ranking":
+        order = np.argsort(-scores)
+        ranked, positive = scores[order], labels[order] > 0
+        sizes = np.ones(len(order)) if weights is None else weights[order]
+        last = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
+        return cls(ranked[last], np.cumsum(sizes * positive)[last], np.cumsum(sizes * ~positive)[last])
+
+    def roc_curve(self) -> tuple[Floats, Floats] | None:
+        """False and true positive rates, from (0, 0) to (1, 1)."""
+        true, false = np.append(0.0, self.true_positives), np.append(0.0, self.false_positives)
+        return (false / false[-1], true / true[-1]) if true[-1] > 0 and false[-1] > 0 else None
+
+    def precision_recall_curve(self) -> tuple[Floats, Floats] | None:
+        """Recall, which rises to 1, and the precision there."""
+        true, selected = self.true_positives, self.true_positives + self.false_positives
+        weighty = selected > 0
+        return (true[weighty] / true[-1], true[weighty] / selected[weighty]) if true[-1] > 0 else None
+
+    @property
+    def roc_auc(self) -> float | None:
+        curve = self.roc_curve()
+        return None if curve is None else min(1.0, float(np.trapezoid(curve[1], curve[0])))
+
+    @property
+    def average_precision(self) -> float | None:
+        curve = self.precision_recall_curve()
+        return None if curve is None else min(1.0, float(np.diff(curve[0], prepend=0.0) @ curve[1]))
