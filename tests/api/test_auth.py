@@ -10,9 +10,9 @@ from tests.support.requests import THREE_POINTS, answer, problem, train
 
 KEYS = "predict:key-predict, compute:key-compute,read:key-read,write:key-write,compute:key-both,read:key-both"
 VERSION = "/v1/models/{name}/versions/{ref}"
-PUBLIC = re.compile(r"(GET|HEAD) /(|health/.*|docs.*|openapi.json|web/.*)")
+PUBLIC = re.compile(r"(GET|HEAD) /(|(v2/)?health/.*|docs.*|openapi.json|web/.*)")
 PREDICT = re.compile(r"POST /v1/.*/(score|predict|evaluate)|\w+ /v2.*")
-COMPUTE = re.compile(r"POST /v1/(solve|grade)")
+COMPUTE = re.compile(r"POST /v1/(solve|grade|grade/class|questions)")
 READ = re.compile(r"GET .*|POST .*/plot")
 
 
@@ -50,6 +50,12 @@ def test_every_route_admits_just_the_scopes_that_the_manual_gives_it(start_servi
     problem(unknown, 401, "unauthorized")
     assert unknown.headers["www-authenticate"] == "Bearer"
     problem(http.get("/v1/a-future-route", headers=bearer("both")), 403, "forbidden")
+
+
+@pytest.mark.parametrize("path", ["/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"])
+def test_a_probe_may_use_head(http, path):
+    response = http.head(path)
+    assert (response.status_code, response.content) == (200, b"")
 
 
 def test_a_data_set_reference_needs_the_read_scope(start_service):

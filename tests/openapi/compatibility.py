@@ -87,6 +87,8 @@ def breaking_changes(old, new):
                 yield f"{where}: fewer scopes"
             yield from request.breaks(_parameters(before), _parameters(after), where)
             for (part, media_type), was in _contents(before).items():
+                if part == "401" and "x-scopes" not in after:
+                    continue  # A route that needs no key refuses none.
                 if (now := _contents(after).get((part, media_type))) is None:
                     yield f"{where} {part}: removed"
                 elif part == "request":

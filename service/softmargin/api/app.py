@@ -6,10 +6,8 @@ from typing import NoReturn
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
-from starlette.routing import compile_path
 
 from softmargin.api.gateway import Gateway
 from softmargin.api.metrics import Metrics
@@ -39,11 +37,6 @@ Clients must tolerate new fields, error codes and warnings."""
 
 
 async def _leave_to_the_gateway(request: Request, error: Exception) -> NoReturn:
-    if isinstance(error, HTTPException) and error.status_code == 405:
-        # Starlette names only the methods of the first route with this path.
-        routes = iter_route_contexts(request.app.routes)
-        here = (route for route in routes if route.path and compile_path(route.path)[0].match(request.scope["path"]))
-        error.headers = {"Allow": ", ".join(sorted({method for route in here for method in route.methods or ()}))}
     raise error
 
 

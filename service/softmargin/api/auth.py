@@ -1,49 +1,17 @@
-"""Who may call what. A route that is not listed here needs the write scope."""
+"""Who is calling, and whether their key has a scope that the route needs."""
 
 import hashlib
 import hmac
 import ipaddress
-import re
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from softmargin.api.access import GRANTED_BY, PUBLIC, SCOPES
 from softmargin.errors import ConfigurationError, Forbidden, Unauthorized
 from softmargin.settings import Settings
 
 Headers = dict[bytes, bytes]
-
-SCOPES = ("predict", "compute", "read", "write")
-PUBLIC: frozenset[str] = frozenset()
-_PREDICT = frozenset(SCOPES)
-_COMPUTE = frozenset({"compute", "write"})
-_READ = frozenset({"read", "write"})
-_WRITE = frozenset({"write"})
-
-_VERSION = r"/v1/models/[^/]+/versions/[^/]+"
-_ACCESS = [
-    (re.compile(pattern), scopes)
-    for pattern, scopes in (
-        (rf"POST {_VERSION}/(score|predict|evaluate)", _PREDICT),
-        (r"POST /v1/hyperplane/(predict|evaluate)", _PREDICT),
-        (r"(GET|POST) /v2(/.*)?", _PREDICT),
-        (r"POST /v1/(solve|grade)", _COMPUTE),
-        (r"(GET|HEAD) /(|web/[^/]+|health/live|health/ready)", PUBLIC),
-        (r"(GET|HEAD) /(docs|docs/static/[^/]+|docs/oauth2-redirect|openapi\.json)", PUBLIC),
-        (rf"GET {_VERSION}(/samples|/plot|/export)?", _READ),
-        (rf"POST {_VERSION}/plot", _READ),
-        (r"GET /v1/models(/[^/]+(/versions)?)?", _READ),
-        (r"GET /v1/datasets(/[^/]+(/rows)?)?", _READ),
-        (r"GET /v1/jobs(/[^/]+)?", _READ),
-        (r"GET /metrics", _READ),
-    )
-]
-
-
-def scopes_for(method: str, path: str) -> frozenset[str]:
-    """The scopes of which a caller needs one. PUBLIC if it needs no key."""
-    line = f"{method} {path}"
-    return next((scopes for pattern, scopes in _ACCESS if pattern.fullmatch(line)), _WRITE)
 
 
 class Caller(NamedTuple):
@@ -52,7 +20,7 @@ class Caller(NamedTuple):
 
     @property
     def may_use_datasets(self) -> bool:
-        return not self.scopes.isdisjoint(_READ)
+        return not self.scopes.isdisjoint(GRANTED_BY["read"])
 
 
 _ANYONE = Caller(b"", frozenset(SCOPES))
@@ -88,12 +56,11 @@ class Guard:
                 "write:a-long-secret), or set SOFTMARGIN_AUTH=off if something in front of the service checks callers."
             )
 
-    def admit(self, method: str, path: str, headers: Headers) -> Caller:
+    def admit(self, needed: frozenset[str], headers: Headers) -> Caller:
         if not self._callers:
             if self._local_only:
-                _refuse_other_sites(method, path, headers)
+                _refuse_other_sites(needed, headers)
             return _ANYONE
-        needed = scopes_for(method, path)
         if needed is PUBLIC:
             return _NOBODY
         caller = self._identify(headers.get(b"authorization", b""))
@@ -120,7 +87,7 @@ def _names_this_machine(host: bytes) -> bool:
         return False
 
 
-def _refuse_other_sites(method: str, path: str, headers: Headers) -> None:
+def _refuse_other_sites(needed: frozenset[str], headers: Headers) -> None:
     """With no keys, any page open in the user's browser could otherwise call us, also by rebinding its DNS name."""
     host = headers.get(b"host", b"localhost")
     if not _names_this_machine(host):
@@ -130,5 +97,5 @@ def _refuse_other_sites(method: str, path: str, headers: Headers) -> None:
     foreign_origin = headers.get(b"origin", b"://" + host).partition(b"://")[2] != host
     foreign_site = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
     # A link to the page from elsewhere is welcome.
-    if foreign_origin or (foreign_site and scopes_for(method, path) is not PUBLIC):
+    if foreign_origin or (foreign_site and needed is not PUBLIC):
         raise Forbidden("Without keys the service refuses requests from other web sites. Set SOFTMARGIN_API_KEYS.")

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
+from pydantic import BaseModel
+from pydantic_core import to_json
 from starlette.responses import Response
 from starlette.types import Receive
 
 from softmargin.api.auth import Caller, Headers
+from softmargin.api.operation import Operation, runner
 from softmargin.api.service import Service
 from softmargin.errors import TooLarge, UnsupportedMediaType
 from softmargin.operations.context import perform
@@ -19,10 +22,7 @@ from softmargin.schemas.base import Rules
 from softmargin.schemas.parsing import Body, Schema
 from softmargin.store.registry import Resolved
 from softmargin.workers.pool import WorkerPool
-from softmargin.workers.racing import Abandoned, unless
-
-# `operation(context, *arguments)`, run by `perform`: a Body arrives parsed, and a response schema returns as JSON.
-Operation = Callable[..., Any]
+from softmargin.workers.racing import Abandoned, cancel_when
 
 # About 20 ms of scoring. More would hold up other requests, and goes to a worker.
 INLINE_WORK = 300_000_000
@@ -64,26 +64,30 @@ class Call:
         content = b"".join([chunk async for chunk in self.chunks()])
         return Body(schema, content, Rules(self.service.settings, self.caller.may_use_datasets))
 
-    async def in_thread(self, operation: Operation, *arguments: object) -> Any:
+    @runner
+    async def in_thread(self, operation: Callable[..., object], *arguments: object) -> Any:
         """For short work that waits on the store."""
         return await asyncio.to_thread(perform, self.service.context, operation, *arguments)
 
-    async def in_fit_worker(self, operation: Operation, *arguments: object) -> Any:
+    @runner
+    async def in_fit_worker(self, operation: Callable[..., object], *arguments: object) -> Any:
         """For work that trains. A small body's faults are told at once, without a wait for a worker."""
         for argument in arguments:
             if isinstance(argument, Body) and argument.is_small:
                 argument.parse()
-        return await self._in_worker(self.service.fits, operation, *arguments)
+        return await self._in_worker(self.service.fit_workers, operation, *arguments)
 
-    async def in_chore_worker(self, operation: Operation, *arguments: object) -> Any:
+    @runner
+    async def in_data_worker(self, operation: Callable[..., object], *arguments: object) -> Any:
         """For other work that would hold up the event loop, or that imports a large library."""
-        return await self._in_worker(self.service.chores, operation, *arguments)
+        return await self._in_worker(self.service.data_workers, operation, *arguments)
 
-    async def by_size(self, operation: Operation, body: Body[Any], *arguments: object) -> Any:
+    @runner
+    async def by_size(self, operation: Callable[..., object], body: Body[Any], *arguments: object) -> Any:
         """For work that is short if its body is small and holds its own rows."""
         if body.is_small and (request := body.parse()).dataset is None:
             return await self.in_thread(operation, request, *arguments)
-        return await self.in_chore_worker(operation, body, *arguments)
+        return await self.in_data_worker(operation, body, *arguments)
 
     async def cached_version(self, resolved: Resolved) -> Served | None:
         """None for a model that is too large for this process to keep."""
@@ -92,17 +96,20 @@ class Call:
             return None
         return models.peek(resolved) or await asyncio.to_thread(models.get, resolved)
 
-    async def with_version(self, operation: Operation, body: Body[Any], name: str, ref: str) -> Any:
+    async def with_version(
+        self, operation: Operation[Any, Served, BaseModel], body: Body[Any], name: str, ref: str
+    ) -> bytes:
         """Runs `operation(context, request, served)`: right here if that is quick, else in a worker."""
         resolved = await self.service.resolver.resolve(name, ref)
         if body.is_small and (served := await self.cached_version(resolved)) is not None:
             request = body.parse()
             if request.dataset is None and len(request.points) * served.model.work_per_row <= INLINE_WORK:
-                return perform(self.service.context, operation, request, served)
-        return await self.in_chore_worker(with_version, body, operation, resolved)
+                return to_json(operation(self.service.context, request, served))
+        content: bytes = await self._in_worker(self.service.data_workers, with_version, body, operation, resolved)
+        return content
 
-    async def _in_worker(self, pool: WorkerPool, operation: Operation, *arguments: object) -> Any:
-        return await unless(self._hang_up(), pool.run(perform, operation, *arguments))
+    async def _in_worker(self, pool: WorkerPool, operation: Callable[..., object], *arguments: object) -> Any:
+        return await cancel_when(self._hang_up(), pool.run(perform, operation, *arguments))
 
     async def _hang_up(self) -> None:
         while (await self.receive())["type"] != "http.disconnect":

@@ -15,6 +15,7 @@ from softmargin.api.auth import Guard, Headers
 from softmargin.api.call import Call, json_response
 from softmargin.api.metrics import Metrics
 from softmargin.api.problems import problem_response
+from softmargin.api.route_table import Route, RouteTable
 from softmargin.api.routes import scoring
 from softmargin.api.service import Service
 from softmargin.errors import Busy
@@ -28,6 +29,7 @@ class Gateway:
     def __init__(self, app: FastAPI, service: Service, metrics: Metrics) -> None:
         self.app = app
         self.service = service
+        self.routes = RouteTable(app)
         self._guard = Guard(service.settings)
         self._metrics = metrics
         self._logs_requests = service.settings.log_level in ("debug", "info")
@@ -41,6 +43,7 @@ class Gateway:
         given_id = headers.get(b"x-request-id", b"")
         request_id = given_id.decode() if _PLAIN_ID.fullmatch(given_id) else f"{getrandbits(64):016x}"
         scope["request_id"] = request_id
+        route = self.routes.find(scope["method"], scope["path"])
         status = _HUNG_UP
 
         async def send_marked(message: Message) -> None:
@@ -52,7 +55,7 @@ class Gateway:
             await send(message)
 
         try:
-            await self._answer(scope, headers, receive, send_marked)
+            await self._answer(scope, route, headers, receive, send_marked)
         except Abandoned:
             pass
         except (Exception, asyncio.CancelledError) as error:
@@ -62,24 +65,25 @@ class Gateway:
             failure = (
                 error if isinstance(error, Exception) else Busy("The service is stopping. Send the request again.")
             )
-            await problem_response(scope, failure)(scope, receive, send_marked)
+            response = problem_response(scope, failure)
+            if response.status_code == 405:  # Starlette names only the methods of the first route with this path.
+                response.headers["Allow"] = ", ".join(self.routes.methods_at(scope["path"]))
+            await response(scope, receive, send_marked)
         finally:
-            self._record(scope, status, time.perf_counter() - started)
+            self._record(scope, route, status, time.perf_counter() - started)
 
-    async def _answer(self, scope: Scope, headers: Headers, receive: Receive, send: Send) -> None:
+    async def _answer(self, scope: Scope, route: Route, headers: Headers, receive: Receive, send: Send) -> None:
         method, path = scope["method"], scope["path"]
-        call = Call(self.service, self._guard.admit(method, path, headers), headers, receive)
+        call = Call(self.service, self._guard.admit(route.scopes, headers), headers, receive)
         # FastAPI's routing and dependencies cost more than scoring a row does.
         if method == "POST" and (match := scoring.PATH.fullmatch(path)):
-            scope["route_name"] = scoring.TEMPLATE + match["verb"]
             await json_response(await scoring.answer(call, *match.groups()))(scope, receive, send)
         else:
             scope["call"] = call
             await self.app(scope, receive, send)
 
-    def _record(self, scope: Scope, status: int, seconds: float) -> None:
-        route = scope.get("route_name") or getattr(scope.get("route"), "path", "other")
-        self._metrics.observe(scope["method"], route, status, seconds)
+    def _record(self, scope: Scope, route: Route, status: int, seconds: float) -> None:
+        self._metrics.observe(scope["method"], route.template, status, seconds)
         if self._logs_requests:
             fields = {"request_id": scope["request_id"], "method": scope["method"], "path": scope["path"]}
             fields |= {"status": status, "ms": round(1000 * seconds, 2)}

@@ -7,8 +7,9 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from softmargin.api.auth import PUBLIC, SCOPES, scopes_for
+from softmargin.api.access import PUBLIC, SCOPES
 from softmargin.api.problems import MEDIA_TYPE
+from softmargin.api.route_table import RouteTable
 from softmargin.schemas.problems import STATUSES, ProblemDocument
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -40,10 +41,10 @@ def _failure(path: str, status: int) -> dict[str, Any]:
     return {"description": description, "content": {MEDIA_TYPE: {"schema": reference(ProblemDocument)}}}
 
 
-def _complete(path: str, method: str, operation: dict[str, Any]) -> None:
+def _complete(path: str, scopes: frozenset[str], operation: dict[str, Any]) -> None:
     responses = operation["responses"]
     statuses = {int(status) for status in responses if int(status) >= 400} | {403}
-    if (scopes := scopes_for(method.upper(), path)) is not PUBLIC:
+    if scopes is not PUBLIC:
         operation["security"] = [{"key": []}, {}]
         operation["x-scopes"] = [scope for scope in SCOPES if scope in scopes]
         statuses |= {401, 500, 503}
@@ -59,9 +60,10 @@ def _complete(path: str, method: str, operation: dict[str, Any]) -> None:
 
 def build_schema(app: FastAPI) -> dict[str, Any]:
     schema = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
+    routes = RouteTable(app)
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
-            _complete(path, method, operation)
+            _complete(path, routes.find(method.upper(), path).scopes, operation)
     _, declared = models_json_schema([(model, "validation") for model in _declared], ref_template=_REFERENCE)
     components = schema["components"]["schemas"] | declared["$defs"]
     schema["components"] = {

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import Scope
 
+from softmargin.api.route_table import is_open_inference
 from softmargin.errors import Fault, InvalidRequest, MethodNotAllowed, NotFound, SoftmarginError
 from softmargin.schemas.parsing import invalid_request
 from softmargin.schemas.problems import ProblemDocument
@@ -52,7 +53,7 @@ def problem_response(scope: Scope, error: Exception) -> Response:
         headers["Retry-After"] = _RETRY_AFTER[problem.code]
     if problem.status == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    if f"{scope['path']}/".startswith("/v2/"):
+    if is_open_inference(scope["path"]):
         # Open Inference clients read only this shape, and expect 400 for a bad request.
         status = 400 if problem.status == 422 else problem.status
         return Response(to_json({"error": problem.detail}), status, headers, "application/json")

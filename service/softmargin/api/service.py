@@ -15,8 +15,8 @@ from softmargin.workers.jobs import JobRunner
 from softmargin.workers.local_dispatch import LocalDispatcher
 from softmargin.workers.pool import WorkerPool
 
-_CHORE_WORKERS = 2
-_CHORES_WAITING = 64
+_DATA_WORKERS = 2
+_DATA_TASKS_WAITING = 64
 
 
 class Service:
@@ -28,17 +28,17 @@ class Service:
         self.context = Context(settings)
         self.store = self.context.store
         self.resolver = Resolver(self.store)
-        self.fits = WorkerPool(partial(start_fit_worker, settings), settings.fit_workers, settings.max_queue)
+        self.fit_workers = WorkerPool(partial(start_fit_worker, settings), settings.fit_workers, settings.max_queue)
         # Large bodies, uploads, plots and exports have their own workers, so that they never wait for a fit.
-        self.chores = WorkerPool(partial(start_worker, settings), _CHORE_WORKERS, _CHORES_WAITING)
-        runner = JobRunner(self.store.jobs, self.fits, run_job)
+        self.data_workers = WorkerPool(partial(start_worker, settings), _DATA_WORKERS, _DATA_TASKS_WAITING)
+        runner = JobRunner(self.store.jobs, self.fit_workers, run_job)
         self.dispatcher = LocalDispatcher(self.store.database, runner, only_its_own=transient)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         self.store.prepare()
         if not self._transient:
-            self.fits.keep_warm()
+            self.fit_workers.keep_warm()
         dispatching = asyncio.create_task(self.dispatcher.run()) if self.store.database.is_local else None
         try:
             # The products made while serving are small, and threads would only wait for busy cores.
@@ -49,5 +49,5 @@ class Service:
                 dispatching.cancel()
                 with suppress(asyncio.CancelledError):
                     await dispatching
-            await asyncio.gather(self.fits.close(), self.chores.close())
+            await asyncio.gather(self.fit_workers.close(), self.data_workers.close())
             self.store.close()

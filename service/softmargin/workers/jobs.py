@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from softmargin.errors import SoftmarginError, StorageUnavailable
 from softmargin.store.jobs import Attempt, Jobs
 from softmargin.workers.pool import Worker, WorkerDied, WorkerPool
-from softmargin.workers.racing import Abandoned, unless
+from softmargin.workers.racing import Abandoned, cancel_when
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class JobRunner:
         context = {"fields": {"job_id": attempt.job_id, "attempt": attempt.number}}
         logger.info("A job has begun", extra=context)
         try:
-            await unless(self._revoked(attempt), worker.run(self.task, attempt))
+            await cancel_when(self._revoked(attempt), worker.run(self.task, attempt))
         except Abandoned:
             pass
         except WorkerDied:

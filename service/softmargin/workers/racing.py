@@ -11,9 +11,9 @@ class Abandoned(Exception):
     pass
 
 
-async def unless(abandonment: Coroutine[Any, Any, object], work: Coroutine[Any, Any, Result]) -> Result:
-    """The result of `work`. If `abandonment` returns first, cancels the work and raises Abandoned."""
-    working, watching = asyncio.create_task(work), asyncio.create_task(abandonment)
+async def cancel_when(trigger: Coroutine[Any, Any, object], work: Coroutine[Any, Any, Result]) -> Result:
+    """The result of `work`. If `trigger` ends first, cancels the work and raises Abandoned, or the trigger's error."""
+    working, watching = asyncio.create_task(work), asyncio.create_task(trigger)
     try:
         await asyncio.wait((working, watching), return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -21,5 +21,6 @@ async def unless(abandonment: Coroutine[Any, Any, object], work: Coroutine[Any, 
         watching.cancel()
         await asyncio.gather(working, watching, return_exceptions=True)
     if working.cancelled():
+        watching.result()
         raise Abandoned
     return working.result()

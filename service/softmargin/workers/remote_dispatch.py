@@ -9,7 +9,7 @@ from procrastinate.exceptions import ConnectorException
 
 from softmargin.store.dispatch import TASK
 from softmargin.workers.jobs import JobRunner
-from softmargin.workers.racing import Abandoned, unless
+from softmargin.workers.racing import Abandoned, cancel_when
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ async def dispatch(conninfo: str, runner: JobRunner, timeout: float, drain_secon
                     stalled_worker_timeout=timeout,
                     shutdown_graceful_timeout=drain_seconds,
                 )
-                await unless(_recover_stalled(app, timeout), working)
+                await cancel_when(_recover_stalled(app, timeout), working)
         logger.warning("The job queue cannot be reached. Trying again")
         await asyncio.sleep(_RECONNECT_SECONDS)
 

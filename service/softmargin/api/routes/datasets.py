@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic_core import to_json
 
+from softmargin.api.access import needs
 from softmargin.api.call import CurrentCall, json_response
 from softmargin.api.multipart import FILE_FIELD, Form, received_form
 from softmargin.api.openapi import failures
@@ -44,33 +45,38 @@ def _options(form: Form, rules: Rules) -> UploadOptions:
 
 
 @router.post("/v1/datasets", status_code=201, response_model=Dataset, openapi_extra=_takes_form())
+@needs("write")
 async def upload_dataset(call: CurrentCall) -> Response:
     """Reads the file and keeps its rows. Send the `id` as `dataset` in place of `points` and `labels`."""
-    call.service.chores.refuse_if_full()
+    call.service.data_workers.refuse_if_full()
     async with received_form(call) as form:
         options = _options(form, Rules(call.service.settings))
-        dataset_id, document = await call.in_chore_worker(create_dataset, form.path, form.filename, options)
+        dataset_id, document = await call.in_data_worker(create_dataset, form.path, form.filename, options)
     return json_response(document, 201, {"Location": f"/v1/datasets/{dataset_id}"})
 
 
 @router.get("/v1/datasets", response_model=Page[Dataset])
+@needs("read")
 def list_datasets(call: CurrentCall, limit: Limit = 100, cursor: IdCursor = None) -> Response:
     """Newest first."""
     return json_response(call.service.store.datasets.page(limit, cursor))
 
 
 @router.get("/v1/datasets/{id}", response_model=Dataset)
+@needs("read")
 def get_dataset(call: CurrentCall, id: Id) -> Response:
     return json_response(call.service.store.datasets.document(id))
 
 
 @router.delete("/v1/datasets/{id}", status_code=204, responses=failures(409))
+@needs("write")
 def delete_dataset(call: CurrentCall, id: Id) -> None:
     """Versions keep their own copy of the rows. Refused while a job has yet to train on it."""
     call.service.store.datasets.delete(id)
 
 
 @router.get("/v1/datasets/{id}/rows", response_model=DatasetRows, responses=failures(413))
+@needs("read")
 async def get_dataset_rows(
     call: CurrentCall,
     id: Id,
@@ -78,4 +84,4 @@ async def get_dataset_rows(
     limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = _MOST_ROWS,
 ) -> Response:
     """The rows as they were read, in the order of the file. Sparse rows are written out in full."""
-    return json_response(await call.in_chore_worker(read_rows, id, offset, limit))
+    return json_response(await call.in_data_worker(read_rows, id, offset, limit))

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
+from softmargin.api.access import needs
 from softmargin.api.call import CurrentCall, json_response
 from softmargin.api.openapi import failures
 from softmargin.api.parameters import VERSION_PATH, Name, Ref
@@ -27,11 +28,12 @@ _FILE: dict[str, Any] = {
 
 
 @router.get(VERSION_PATH + "/export", response_model=ExportedModel, responses={200: _FILE} | failures(409, 413))
+@needs("read")
 async def export_version(call: CurrentCall, name: Name, ref: Ref, format: ExportFormat = "joblib") -> Response:
     """A scikit-learn estimator, or the model's numbers as JSON."""
     resolved = await call.service.resolver.resolve(name, ref)
     headers = {"Content-Disposition": f'attachment; filename="{name}-v{resolved.version}.{format}"'}
     if format == "json":
-        return json_response(await call.in_chore_worker(export_json, resolved), headers=headers)
-    content, warning = await call.in_chore_worker(export_joblib, resolved)
+        return json_response(await call.in_data_worker(export_json, resolved), headers=headers)
+    content, warning = await call.in_data_worker(export_joblib, resolved)
     return Response(content, headers=headers | ({_WARNING: warning} if warning else {}), media_type=_BYTES)

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from softmargin.api.access import needs, public
 from softmargin.api.call import CurrentCall
 from softmargin.api.openapi import failures
 from softmargin.schemas.base import ResponseSchema
@@ -18,12 +19,16 @@ class Health(ResponseSchema):
 
 
 @router.get("/health/live")
+@router.head("/health/live", include_in_schema=False)
+@public
 async def live() -> Health:
     """The process answers."""
     return Health()
 
 
 @router.get("/health/ready", responses=failures(503))
+@router.head("/health/ready", include_in_schema=False)
+@public
 def ready(call: CurrentCall) -> Health:
     """The store can be read."""
     call.service.store.check()
@@ -31,6 +36,7 @@ def ready(call: CurrentCall) -> Health:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
+@needs("read")
 def metrics(request: Request) -> PlainTextResponse:
     """In Prometheus's text format."""
     return PlainTextResponse(request.app.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

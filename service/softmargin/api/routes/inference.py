@@ -7,8 +7,9 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
+from softmargin.api.access import needs, public
 from softmargin.api.call import INLINE_WORK, Call, CurrentCall, json_response
-from softmargin.api.openapi import takes
+from softmargin.api.openapi import failures, takes
 from softmargin.api.parameters import Name, Ref
 from softmargin.errors import InvalidRequest
 from softmargin.operations import inference
@@ -62,7 +63,7 @@ async def _inferred(call: Call, name: str, ref: str) -> Inferred:
         is_short = n_rows <= _INLINE_ROWS and n_rows * width <= _INLINE_VALUES
         if is_short and n_rows * served.model.work_per_row <= INLINE_WORK:
             return inference.infer(call.service.context, request, served, binary)
-    answer: Inferred = await call.in_chore_worker(with_version, body, partial(inference.infer, binary=binary), resolved)
+    answer: Inferred = await call.in_data_worker(with_version, body, partial(inference.infer, binary=binary), resolved)
     return answer
 
 
@@ -75,7 +76,7 @@ async def _infer(call: Call, name: str, ref: str) -> Response:
 
 async def _describe(call: Call, name: str, ref: str | None) -> bytes:
     resolved = await call.service.resolver.resolve(name, ref or "latest")
-    run = call.in_thread if call.service.context.models.can_hold(resolved) else call.in_chore_worker
+    run = call.in_thread if call.service.context.models.can_hold(resolved) else call.in_data_worker
     content: bytes = await run(inference.describe, resolved, ref is None)
     return content
 
@@ -86,16 +87,21 @@ async def _ready(call: Call, name: str, ref: str) -> ModelReady:
 
 
 @router.get("/v2")
+@needs("predict")
 def server_metadata() -> ServerMetadata:
     return ServerMetadata(name="softmargin", version=version("softmargin"), extensions=["binary_tensor_data"])
 
 
-@router.get("/v2/health/live")
+@router.get("/v2/health/live", responses=failures(500, 503))
+@router.head("/v2/health/live", include_in_schema=False)
+@public
 async def server_live() -> ServerLive:
     return ServerLive(live=True)
 
 
-@router.get("/v2/health/ready")
+@router.get("/v2/health/ready", responses=failures(500, 503))
+@router.head("/v2/health/ready", include_in_schema=False)
+@public
 def server_ready(call: CurrentCall) -> ServerReady:
     """The store can be read."""
     call.service.store.check()
@@ -103,34 +109,40 @@ def server_ready(call: CurrentCall) -> ServerReady:
 
 
 @router.get(_MODEL, response_model=ModelMetadata)
+@needs("predict")
 async def model_metadata(call: CurrentCall, name: Name) -> Response:
     """Every version's number, and the tensors of the latest."""
     return json_response(await _describe(call, name, None))
 
 
 @router.get(_VERSION, response_model=ModelMetadata)
+@needs("predict")
 async def version_metadata(call: CurrentCall, name: Name, ref: Ref) -> Response:
     return json_response(await _describe(call, name, ref))
 
 
 @router.get(_MODEL + "/ready")
+@needs("predict")
 async def model_ready(call: CurrentCall, name: Name) -> ModelReady:
     """A model that does not exist is a 404, which clients take as not ready."""
     return await _ready(call, name, "latest")
 
 
 @router.get(_VERSION + "/ready")
+@needs("predict")
 async def version_ready(call: CurrentCall, name: Name, ref: Ref) -> ModelReady:
     return await _ready(call, name, ref)
 
 
 @router.post(_MODEL + "/infer", **_INFER)
+@needs("predict")
 async def model_infer(call: CurrentCall, name: Name) -> Response:
     """`score`, `prediction` (0 for an abstention) and `tie` of each row, from the latest version."""
     return await _infer(call, name, "latest")
 
 
 @router.post(_VERSION + "/infer", **_INFER)
+@needs("predict")
 async def version_infer(call: CurrentCall, name: Name, ref: Ref) -> Response:
     """As without a version. Binary tensors follow the JSON, whose length is in `Inference-Header-Content-Length`."""
     return await _infer(call, name, ref)

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from softmargin.api.access import needs
 from softmargin.api.call import CurrentCall, json_response
 from softmargin.api.openapi import failures
 from softmargin.api.parameters import Id, IdCursor, Limit
@@ -12,6 +13,7 @@ router = APIRouter(tags=["Jobs"])
 
 
 @router.get("/v1/jobs", response_model=Page[Job])
+@needs("read")
 def list_jobs(
     call: CurrentCall, limit: Limit = 100, cursor: IdCursor = None, status: JobStatus | None = None
 ) -> Response:
@@ -20,11 +22,13 @@ def list_jobs(
 
 
 @router.get("/v1/jobs/{id}", response_model=Job)
+@needs("read")
 def get_job(call: CurrentCall, id: Id) -> Response:
     return json_response(call.service.store.jobs.document(id))
 
 
 @router.post("/v1/jobs/{id}/cancel", response_model=Job, responses=failures(409))
+@needs("write")
 def cancel_job(call: CurrentCall, id: Id) -> Response:
     """A cancelled job never stores a version, and its worker is killed within a moment."""
     return json_response(call.service.store.jobs.cancel(id))

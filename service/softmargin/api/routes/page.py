@@ -3,6 +3,8 @@
 from fastapi import APIRouter, Request, Response
 from starlette.staticfiles import StaticFiles
 
+from softmargin.api.access import public
+
 router = APIRouter(include_in_schema=False)
 
 _FILES = StaticFiles(packages=[("softmargin", "web")])
@@ -22,11 +24,13 @@ _HEADERS = {"Content-Security-Policy": "; ".join(_POLICY), "Cache-Control": "no-
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
+@public
 async def page(request: Request) -> Response:
     return await page_file(request, "index.html")
 
 
 @router.api_route("/web/{file}", methods=["GET", "HEAD"])
+@public
 async def page_file(request: Request, file: str) -> Response:
     response = await _FILES.get_response(file, request.scope)
     response.headers.update(_HEADERS)

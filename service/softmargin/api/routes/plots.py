@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
+from softmargin.api.access import needs
 from softmargin.api.call import Call, CurrentCall
 from softmargin.api.openapi import takes
 from softmargin.api.parameters import VERSION_PATH, Name, Ref
@@ -27,7 +28,7 @@ async def _picture(
     call: Call, body: Body[PlotRequest] | None, name: str, ref: str, kind: PlotKind | None, file_format: PlotFormat
 ) -> Response:
     resolved = await call.service.resolver.resolve(name, ref)
-    content = await call.in_chore_worker(plot, body, resolved, kind, file_format)
+    content = await call.in_data_worker(plot, body, resolved, kind, file_format)
     headers = {
         "Content-Security-Policy": _INERT,
         "Content-Disposition": f'inline; filename="{name}-v{resolved.version}.{file_format}"',
@@ -36,6 +37,7 @@ async def _picture(
 
 
 @router.get(VERSION_PATH + "/plot", response_class=Response, responses=_PICTURE)
+@needs("read")
 async def plot_training_rows(
     call: CurrentCall, name: Name, ref: Ref, kind: Kind = None, format: PlotFormat = "svg"
 ) -> Response:
@@ -44,6 +46,7 @@ async def plot_training_rows(
 
 
 @router.post(VERSION_PATH + "/plot", response_class=Response, responses=_PICTURE, openapi_extra=takes(PlotRequest))
+@needs("read")
 async def plot_rows(call: CurrentCall, name: Name, ref: Ref, kind: Kind = None, format: PlotFormat = "svg") -> Response:
     """The boundary, the scores or the losses on rows of your own, such as a test set."""
     return await _picture(call, await call.body(PlotRequest), name, ref, kind, format)

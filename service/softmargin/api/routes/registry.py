@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from softmargin.api.access import needs
 from softmargin.api.call import CurrentCall, json_response
 from softmargin.api.openapi import failures, takes
 from softmargin.api.parameters import VERSION_PATH, AliasName, Limit, Name, NameCursor, NumberCursor, Ref, RefByNumber
@@ -20,35 +21,41 @@ _MOST_SAMPLES = 100_000
 
 
 @router.get("/v1/models")
+@needs("read")
 def list_models(call: CurrentCall, limit: Limit = 100, cursor: NameCursor = None) -> Page[ModelInfo]:
     """In the order of their names."""
     return call.service.store.registry.list_models(limit, cursor)
 
 
 @router.get("/v1/models/{name}")
+@needs("read")
 def get_model(call: CurrentCall, name: Name) -> ModelInfo:
     return call.service.store.registry.model(name)
 
 
 @router.delete("/v1/models/{name}", status_code=204)
+@needs("write")
 def delete_model(call: CurrentCall, name: Name) -> None:
     """Deletes every version and alias. The version numbers are not used again."""
     call.service.store.registry.delete_model(name)
 
 
 @router.get("/v1/models/{name}/versions", response_model=Page[Version])
+@needs("read")
 def list_versions(call: CurrentCall, name: Name, limit: Limit = 100, cursor: NumberCursor = None) -> Response:
     """Oldest first."""
     return json_response(call.service.store.registry.list_versions(name, limit, cursor))
 
 
 @router.get(VERSION_PATH, response_model=Version)
+@needs("read")
 def get_version(call: CurrentCall, name: Name, ref: Ref) -> Response:
     registry = call.service.store.registry
     return json_response(registry.document(registry.resolve(name, ref)))
 
 
 @router.delete(VERSION_PATH, status_code=204, responses=failures(409))
+@needs("write")
 def delete_version(call: CurrentCall, name: Name, ref: RefByNumber) -> None:
     """By number only, so that a retry cannot delete a second version."""
     if not ref.isdecimal():
@@ -57,6 +64,7 @@ def delete_version(call: CurrentCall, name: Name, ref: RefByNumber) -> None:
 
 
 @router.get(VERSION_PATH + "/samples", response_model=Samples, responses=failures(413))
+@needs("read")
 async def get_samples(
     call: CurrentCall,
     name: Name,
@@ -66,10 +74,11 @@ async def get_samples(
 ) -> Response:
     """The training rows with their margins, slack and multipliers."""
     resolved = await call.service.resolver.resolve(name, ref)
-    return json_response(await call.in_chore_worker(read_samples, resolved, offset, limit))
+    return json_response(await call.in_data_worker(read_samples, resolved, offset, limit))
 
 
 @router.put("/v1/models/{name}/aliases/{alias}", openapi_extra=takes(AliasRequest))
+@needs("write")
 async def set_alias(call: CurrentCall, name: Name, alias: AliasName) -> Alias:
     """Creates the alias, or moves it."""
     if alias == "latest":
@@ -83,5 +92,6 @@ async def set_alias(call: CurrentCall, name: Name, alias: AliasName) -> Alias:
 
 
 @router.delete("/v1/models/{name}/aliases/{alias}", status_code=204)
+@needs("write")
 def delete_alias(call: CurrentCall, name: Name, alias: AliasName) -> None:
     call.service.store.registry.delete_alias(name, alias)

@@ -1,13 +1,18 @@
 """Score, predict and evaluate."""
 
 import re
+from typing import Any
 
 from fastapi import APIRouter, Response
+from pydantic import BaseModel
 
-from softmargin.api.call import Call, CurrentCall, Operation, json_response
+from softmargin.api.access import needs
+from softmargin.api.call import Call, CurrentCall, json_response
 from softmargin.api.openapi import takes
+from softmargin.api.operation import Operation
 from softmargin.api.parameters import VERSION_PATH, Name, Ref
 from softmargin.operations import scoring
+from softmargin.operations.served import Served
 from softmargin.schemas.registry import NAME, REF
 from softmargin.schemas.rows import Rows
 from softmargin.schemas.scoring import (
@@ -23,7 +28,7 @@ from softmargin.schemas.scoring import (
 
 router = APIRouter(tags=["Scoring"])
 
-_VERBS: dict[str, tuple[type[Rows], Operation]] = {
+_VERBS: dict[str, tuple[type[Rows], Operation[Any, Served, BaseModel]]] = {
     "score": (ScoreRequest, scoring.score),
     "predict": (PredictRequest, scoring.predict),
     "evaluate": (EvaluateRequest, scoring.evaluate),
@@ -36,35 +41,39 @@ PATH = re.compile(TEMPLATE.format(name=f"({NAME})", ref=f"({REF})") + f"(?P<verb
 
 async def answer(call: Call, name: str, ref: str, verb: str) -> bytes:
     schema, operation = _VERBS[verb]
-    content: bytes = await call.with_version(operation, await call.body(schema), name, ref)
-    return content
+    return await call.with_version(operation, await call.body(schema), name, ref)
 
 
 @router.post(TEMPLATE + "score", response_model=Scores, openapi_extra=takes(ScoreRequest))
+@needs("predict")
 async def score(call: CurrentCall, name: Name, ref: Ref) -> Response:
     """The signed score f(x) of each row."""
     return json_response(await answer(call, name, ref, "score"))
 
 
 @router.post(TEMPLATE + "predict", response_model=Predictions, openapi_extra=takes(PredictRequest))
+@needs("predict")
 async def predict(call: CurrentCall, name: Name, ref: Ref) -> Response:
     """Scores, and the predictions that the tie policy makes of them."""
     return json_response(await answer(call, name, ref, "predict"))
 
 
 @router.post(TEMPLATE + "evaluate", response_model=Evaluation, openapi_extra=takes(EvaluateRequest))
+@needs("predict")
 async def evaluate(call: CurrentCall, name: Name, ref: Ref) -> Response:
     """Margins, hinge, slack and counts on labelled rows, with the version's C, loss and class weights."""
     return json_response(await answer(call, name, ref, "evaluate"))
 
 
 @router.post("/v1/hyperplane/predict", response_model=Predictions, openapi_extra=takes(HyperplanePredictRequest))
+@needs("predict")
 async def predict_with_hyperplane(call: CurrentCall) -> Response:
     """Predict with a w and b of your own."""
     return json_response(await call.by_size(scoring.predict_hyperplane, await call.body(HyperplanePredictRequest)))
 
 
 @router.post("/v1/hyperplane/evaluate", response_model=Evaluation, openapi_extra=takes(HyperplaneEvaluateRequest))
+@needs("predict")
 async def evaluate_with_hyperplane(call: CurrentCall) -> Response:
     """Evaluate a w and b of your own."""
     return json_response(await call.by_size(scoring.evaluate_hyperplane, await call.body(HyperplaneEvaluateRequest)))

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Response
 
+from softmargin.api.access import needs
 from softmargin.api.call import Call, CurrentCall, json_response
 from softmargin.api.openapi import failures, takes
 from softmargin.api.parameters import Name
@@ -37,6 +38,7 @@ Prefer = Annotated[list[str] | None, Header(description="`respond-async` answers
     responses={202: {"model": Job, "description": "Accepted as a job."}, **failures(409)},
     openapi_extra=takes(TrainingRequest),
 )
+@needs("write")
 async def train(
     call: CurrentCall, name: Name, idempotency_key: IdempotencyKey = None, prefer: Prefer = None
 ) -> Response:
@@ -55,6 +57,7 @@ async def train(
 
 
 @router.post("/v1/solve", response_model=Solved, openapi_extra=takes(TrainingRequest))
+@needs("compute")
 async def solve(call: CurrentCall) -> Response:
     """Train and certify, answer with every row's figures, and store nothing."""
     return json_response(await call.in_fit_worker(training.solve, await call.body(TrainingRequest)))
