@@ -16,8 +16,8 @@ from benchmarks.public_data import argument_parser, load
 from benchmarks.report import check_targets, print_headings, print_row
 from softmargin.svm.arrays import to_dense
 from softmargin.svm.problem import Problem
-from softmargin.svm.search import search
-from softmargin.svm.search_plan import Candidate, SearchPlan
+from softmargin.svm.search.plan import Candidate, SearchPlan
+from softmargin.svm.search.selection import search
 from softmargin.svm.training import warm_up
 
 

@@ -9,7 +9,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from tests.support.requests import ROOT, THREE_POINTS, answer, job_when, problem, submit, train
-from tests.svm.solvers.decomposition.reference import rings
+from tests.svm.solvers.smo.reference import rings
 
 POINTS, LABELS = rings(200, 2, noise=0.2)
 ROWS = {"points": POINTS.tolist(), "labels": LABELS.tolist()}

@@ -12,14 +12,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from softmargin.errors import InvalidRequest, NotConverged, NotSeparable, TimeLimitExceeded
-from softmargin.svm import search as search_module
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem
-from softmargin.svm.search import search
-from softmargin.svm.search_plan import SearchPlan
+from softmargin.svm.search import selection as search_module
+from softmargin.svm.search.plan import SearchPlan
+from softmargin.svm.search.selection import search
 from softmargin.svm.training import train
-from tests.svm.solvers.decomposition.reference import rings
+from tests.svm.solvers.smo.reference import rings
 
 POINTS, LABELS = rings(300, 3, noise=0.3)
 PROBLEM = Problem(POINTS, LABELS)

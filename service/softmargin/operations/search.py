@@ -5,12 +5,12 @@ from softmargin.schemas.base import check_count
 from softmargin.schemas.kernels import KernelSettings
 from softmargin.schemas.search import SearchCandidate, SearchReport
 from softmargin.schemas.training import TrainingRequest
-from softmargin.svm import search as cross_validation
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import Fit
 from softmargin.svm.problem import Problem
-from softmargin.svm.search_grid import count_candidates
-from softmargin.svm.search_plan import SearchPlan
+from softmargin.svm.search import selection as cross_validation
+from softmargin.svm.search.grid import count_candidates
+from softmargin.svm.search.plan import SearchPlan
 
 
 def search(context: Context, request: TrainingRequest, problem: Problem, budget: Budget) -> tuple[Fit, SearchReport]:

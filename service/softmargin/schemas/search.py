@@ -6,7 +6,7 @@ from pydantic import Field
 
 from softmargin.schemas.base import WHOLE, Positive, RequestSchema, ResponseSchema
 from softmargin.schemas.kernels import KernelRequest, KernelSettings
-from softmargin.svm.search_plan import Metric
+from softmargin.svm.search.plan import Metric
 
 
 class SearchRequest(RequestSchema):

@@ -78,10 +78,10 @@ def _suits_interior_point(features: Points) -> bool:
 
 
 def _decomposed(prepared: Prepared, budget: Budget) -> Candidate:
-    from softmargin.svm.solvers import decomposition
+    from softmargin.svm.solvers import smo
 
     boost = prepared.boost
-    solution = decomposition.solve(
+    solution = smo.solve(
         prepared.features, prepared.labels, prepared.costs * boost, prepared.kernel, budget, shift=prepared.shift
     )
     beta = prepared.labels * solution.alpha / boost

@@ -1,4 +1,4 @@
-"""Compiled forms of the two passes that NumPy makes slow on large problems. Only training imports them."""
+"""A compiled form of RBF scoring, for the training rows of large problems."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ from scipy.sparse import hstack
 
 from softmargin.svm.arrays import Floats, Points, to_dense, to_sparse
 from softmargin.svm.model.expansions import LOG2_E, RadialExpansion, augment
-from softmargin.svm.solvers.decomposition.compiling import compiled, unsigned
-from softmargin.svm.solvers.decomposition.lanes import LANE_BYTES, exp2, filled, lane_count, load, store
+from softmargin.svm.native.compiling import compiled, unsigned
+from softmargin.svm.native.simd import VECTOR_BYTES, exp2, filled, lane_count, load, store
 
-_WIDTH = LANE_BYTES // 8
+_WIDTH = VECTOR_BYTES // 8
 _RUN = 128  # Terms that are summed on their own, which keeps the rounding of a long sum small.
 _CSR = "float64[::1], int64[::1], int64[::1]"
 
@@ -61,20 +61,3 @@ def _add_radial_totals(values: Any, columns: Any, starts: Any, weights: Any, pan
             store(totals, at, load(totals, at) + first)
             store(totals, at + stride, load(totals, at + stride) + second)
             store(totals, at + 2 * stride, load(totals, at + 2 * stride) + third)
-
-
-def sparse_gram(points: Points, weights: Floats) -> Floats:
-    """Xᵀ·diag(weights)·X."""
-    half = np.zeros((points.shape[1],) * 2)
-    _add_outer_products(*_csr_arrays(points), weights, half)
-    return half + half.T - np.diag(half.diagonal())
-
-
-@compiled(f"void({_CSR}, float64[::1], float64[:, ::1])")
-def _add_outer_products(values: Any, columns: Any, starts: Any, weights: Any, half: Any) -> None:
-    for row in range(len(weights)):
-        end = unsigned(starts[row + 1])
-        for first in range(unsigned(starts[row]), end):
-            line, factor = half[unsigned(columns[first])], weights[row] * values[first]
-            for second in range(first, end):
-                line[unsigned(columns[second])] += factor * values[second]

@@ -1,21 +1,18 @@
-"""From a solver's α to the model that is served: its coefficients, its terms on the training rows, and b."""
+"""From a solver's α to the model that is served: its coefficients and b."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Points, blocks, is_full, norm, to_dense
+from softmargin.svm.arrays import Floats, is_full, norm, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import ExactSolution
 from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores
 from softmargin.svm.model.rounding import ROUNDING, UNIT
 from softmargin.svm.prepare import Prepared
+from softmargin.svm.row_terms import terms_of_rows
 
-_WORK_BETWEEN_TICKS = 1 << 27  # Multiplications.
 _FULL = 1 / 24  # NumPy scores dense support vectors faster than SciPy does sparse ones down to this share of entries.
-_COMPILED_PAIRS, _COMPILED_FEATURES = 300_000, 1000
 
 
 @dataclass(frozen=True)
@@ -45,37 +42,6 @@ def kernel_model(prepared: Prepared, coefficients: Floats) -> KernelModel:
     if is_full(vectors, _FULL):
         vectors = to_dense(vectors)
     return KernelModel(0.0, 0.0, prepared.kernel, vectors, coefficients[support], prepared.scaler)
-
-
-def terms_of_rows(model: Model, prepared: Prepared, budget: Budget) -> Scores:
-    """Each distinct point is scored once. The pieces do not depend on the threads, so neither do the numbers."""
-    points = prepared.points
-    terms_of = _scorer(model, points.shape[0])
-    pieces = list(blocks(points.shape[0], 256 * max(1, _WORK_BETWEEN_TICKS // 256 // model.work_per_row)))
-
-    def score(rows: slice) -> tuple[Floats, Floats]:
-        with np.errstate(all="ignore"):
-            budget.tick()
-            return terms_of(points[rows])
-
-    if len(pieces) == 1:
-        terms = Scores(*terms_of(points))
-    else:
-        with ThreadPoolExecutor(budget.threads) as pool:
-            terms = Scores(*map(np.concatenate, zip(*pool.map(score, pieces), strict=True)))
-    return Scores(terms.values[prepared.point_of_row], terms.bounds[prepared.point_of_row])
-
-
-def _scorer(model: Model, n_rows: int) -> Callable[[Points], tuple[Floats, Floats]]:
-    """`model.terms`, compiled where exponentials are most of its work."""
-    if isinstance(model, KernelModel) and model.kernel.type == "rbf":
-        vectors = model.support_vectors
-        narrow = model.n_features <= _COMPILED_FEATURES and (vectors != 0).sum() <= 80 * vectors.shape[0]
-        if narrow and n_rows * vectors.shape[0] >= _COMPILED_PAIRS:
-            from softmargin.svm.compiled_passes import CompiledRadialExpansion
-
-            return CompiledRadialExpansion(model.kernel, vectors, model.coefficients, model.scaler)
-    return model.terms
 
 
 def finish(prepared: Prepared, model: Model, alpha: Floats, solver: str, iterations: int, budget: Budget) -> Candidate:

@@ -2,25 +2,25 @@
 
 import time
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from softmargin.errors import InvalidRequest, NotConverged
 from softmargin.svm.arrays import Floats
 from softmargin.svm.attempts import candidates, exact_is_promised
 from softmargin.svm.budget import Budget
 from softmargin.svm.certificate import LIMITS, Verdict, certify
-from softmargin.svm.finish import Candidate, terms_of_rows, widened
+from softmargin.svm.finish import Candidate, widened
 from softmargin.svm.fit import Certificate, Fit, ScaledSolution
 from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores, refuse_overflowing_scores
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.report import Margins
+from softmargin.svm.native.threads import one_blas_thread
 from softmargin.svm.notices import notices, remedies, shortfall
 from softmargin.svm.prepare import Prepared, prepare
 from softmargin.svm.problem import Problem
+from softmargin.svm.row_terms import terms_of_rows
 
 
 class _Judged(NamedTuple):
@@ -29,17 +29,10 @@ class _Judged(NamedTuple):
     verdict: Verdict
 
 
-@cache
-def blas() -> ThreadpoolController:
-    """Finding the libraries is slow, so it is done once."""
-    return ThreadpoolController().select(user_api="blas")
-
-
 def train(problem: Problem, budget: Budget) -> Fit:
     """Raises InvalidRequest, NotSeparable, NotConverged, TooLarge or TimeLimitExceeded."""
-    controller, started = blas(), time.perf_counter()
-    # The solvers spread their own work over the cores. Threads inside BLAS make small products far slower.
-    with controller.limit(limits=1), np.errstate(all="ignore"):
+    with one_blas_thread(), np.errstate(all="ignore"):
+        started = time.perf_counter()
         budget = _with_rising_progress(budget)
         prepared = prepare(problem, budget)
         candidate, scores, verdict = _best(prepared, budget)
@@ -69,10 +62,11 @@ def train(problem: Problem, budget: Budget) -> Fit:
 
 def warm_up() -> None:
     """Loads every solver, so that no request waits for an import or for compilation."""
-    import softmargin.svm.compiled_passes  # noqa: F401
-    from softmargin.svm.solvers import decomposition
+    import softmargin.svm.compiled_passes
+    import softmargin.svm.native.gram  # noqa: F401
+    from softmargin.svm.solvers import smo
 
-    decomposition.warm_up()
+    smo.warm_up()
     for kernel in (Kernel(), Kernel("rbf")):
         train(Problem(np.array([[0.0], [1.0], [3.0]]), np.array([-1.0, 1.0, 1.0]), kernel=kernel), Budget())
 

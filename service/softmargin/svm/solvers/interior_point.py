@@ -113,7 +113,7 @@ class _NewtonSystem:
 
 def _weighted_gram(points: Points, weights: Floats) -> Floats:
     if is_sparse(points):
-        from softmargin.svm.compiled_passes import sparse_gram
+        from softmargin.svm.native.gram import sparse_gram
 
         return sparse_gram(points, weights)
     scaled: Floats = points * np.sqrt(weights)[:, None]

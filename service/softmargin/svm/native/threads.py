@@ -1,0 +1,78 @@
+"""The one way to use several cores: a pool of plain threads, for loops that release the GIL. It needs no numba."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from contextvars import copy_context
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from softmargin.svm.budget import Budget
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Work is counted in estimated processor cycles and never timed, so that every run takes the same steps.
+CYCLES_BETWEEN_TICKS = 1e8
+_FEWEST_PARALLEL_CYCLES = 1e6  # Less is done before another thread has woken.
+
+_POOL = ThreadPoolExecutor(os.cpu_count(), "softmargin-solver")  # A thread starts when it is first needed.
+
+
+def parallel_for(task: Callable[[slice], None], count: int, budget: Budget, cycles: float = math.inf) -> None:
+    """Call `task` on slices that cover range(count), on up to `budget.threads` threads, the caller's among them.
+
+    `cycles` estimates the whole loop; without it each slice has one index. The result must not depend on where the
+    slices are cut, and tasks must not wait for each other. No task is running once this returns or raises.
+    """
+    threads = budget.threads if cycles > _FEWEST_PARALLEL_CYCLES else 1
+    n_slices = max(1 if threads == 1 else 4 * threads, int(min(count, cycles / CYCLES_BETWEEN_TICKS)))
+    step = max(1, -(-count // n_slices))
+    starts = iter(range(0, count, step))
+
+    def work() -> None:
+        try:
+            for start in starts:
+                task(slice(start, min(start + step, count)))
+                budget.tick()
+        finally:
+            deque(starts, maxlen=0)  # After an error, leaves the other threads nothing to start.
+
+    futures = [_POOL.submit(copy_context().run, work) for _ in range(min(threads, count) - 1)]  # With np.errstate.
+    try:
+        work()
+    finally:
+        started = [future for future in futures if not future.cancel()]
+        wait(started)
+    for future in started:
+        future.result()
+
+
+def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], budget: Budget) -> list[Result]:
+    """The results in the order of the items, each of which is worth a thread."""
+    results: dict[int, Result] = {}
+
+    def compute(part: slice) -> None:
+        results[part.start] = function(items[part.start])
+
+    parallel_for(compute, len(items), budget)
+    return [results[index] for index in range(len(items))]
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Threads inside BLAS make small products far slower, and would compete with those of `parallel_for`."""
+    limit: AbstractContextManager[object] = _blas().limit(limits=1)
+    return limit
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Finding the libraries is slow, so it is done once."""
+    import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded to be found.)
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,1 @@
+"""Choosing the kernel and C by cross-validation."""

@@ -1,0 +1,88 @@
+"""Every candidate on every fold, side by side on threads, with the time shared out so that none can take it all."""
+
+import math
+import threading
+import time
+from itertools import product
+
+import numpy as np
+
+from softmargin.errors import SoftmarginError, TimeLimitExceeded
+from softmargin.svm.budget import Budget
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.native.threads import parallel_map
+from softmargin.svm.problem import Problem
+from softmargin.svm.search.folds import Fold, held_out_rows
+from softmargin.svm.search.metrics import measure
+from softmargin.svm.search.plan import Candidate, SearchPlan
+
+_FIT_SHARE = 0.2  # One fit may take this much of the remaining time, however many others wait.
+_LATE = "This kernel ran out of its share of the time, at this C or a lower one. Raise time_limit, or set scaling."
+
+
+class Validation:
+    """Each thread takes one kernel on one fold at a time, and goes up through the values of C."""
+
+    def __init__(
+        self, problem: Problem, plan: SearchPlan, kernels: list[Kernel], costs: list[float | None], budget: Budget
+    ) -> None:
+        self._problem, self._metric, self._budget = problem, plan.metric, budget
+        self._weights = np.ones(len(problem.labels)) if problem.sample_weights is None else problem.sample_weights
+        self._held_out = held_out_rows(problem.labels, self._weights, plan.folds, plan.seed)
+        self._paths = list(product(dict.fromkeys(kernels), range(plan.folds)))
+        self._costs = sorted(set(costs), key=lambda C: C or 0.0)
+        self._n_fits = len(self._paths) * len(self._costs)
+        self._threads = min(budget.threads, len(self._paths))
+
+        self._lock = threading.Lock()
+        self._outcomes: dict[tuple[Kernel, float | None, int], float | SoftmarginError] = {}
+        self._too_slow_from: dict[Kernel, float] = {}  # A larger C would only be slower.
+        self.gammas: dict[Kernel, float] = {}  # As resolved on the first fold.
+
+    def run(self) -> None:
+        parallel_map(lambda path: self._follow(*path), self._paths, Budget(threads=self._threads))
+
+    def candidate(self, kernel: Kernel, C: float | None) -> Candidate:
+        scores = []
+        for index in range(len(self._held_out)):
+            outcome = self._outcomes[kernel, C, index]
+            if isinstance(outcome, SoftmarginError):
+                return Candidate(kernel, C, error=outcome)
+            scores.append(outcome)
+        return Candidate(kernel, C, scores, float(np.mean(scores)), float(np.std(scores)))
+
+    def _follow(self, kernel: Kernel, index: int) -> None:
+        rows, fold = self._held_out[index], None
+        for C in self._costs:
+            outcome: float | SoftmarginError
+            try:
+                budget = self._budget_of_a_fit(kernel, C)
+                with np.errstate(all="ignore"):
+                    fold = fold or Fold(self._problem, kernel, self._weights, rows, budget)
+                    scores = fold.scores(C, budget)
+                outcome = measure(self._metric, self._problem.labels[rows], scores, self._weights[rows])
+                if index == 0:
+                    self.gammas[kernel] = fold.gamma or 0.0
+            except TimeLimitExceeded:
+                outcome = TimeLimitExceeded(_LATE)
+            except SoftmarginError as error:
+                outcome = error.with_traceback(None)  # The traceback would keep the fold's arrays.
+            self._record(kernel, C, index, outcome)
+
+    def _record(self, kernel: Kernel, C: float | None, index: int, outcome: float | SoftmarginError) -> None:
+        with self._lock:
+            self._outcomes[kernel, C, index] = outcome
+            if isinstance(outcome, TimeLimitExceeded):
+                self._too_slow_from[kernel] = min(C or 0.0, self._too_slow_from.get(kernel, math.inf))
+            if self._budget.on_progress is not None:
+                self._budget.on_progress(len(self._outcomes) / self._n_fits)
+
+    def _budget_of_a_fit(self, kernel: Kernel, C: float | None) -> Budget:
+        now, threads, whole = time.monotonic(), self._threads, self._budget
+        waiting = self._n_fits - len(self._outcomes)
+        seconds = (whole.deadline - now) * min(1.0, max(_FIT_SHARE, threads / waiting))
+        hopeless = (C or 0.0) >= self._too_slow_from.get(kernel, math.inf)
+        deadline = -math.inf if hopeless else now + seconds
+        budget = Budget(deadline, whole.threads // threads, whole.kernel_memory // threads, whole.memory // threads)
+        budget.tick()
+        return budget

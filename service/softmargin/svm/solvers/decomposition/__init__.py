@@ -1,6 +1,0 @@
-"""Working-set decomposition: the solver for kernels and for wide sparse data, in bounded memory."""
-
-from softmargin.svm.solvers.decomposition.queries import Queries
-from softmargin.svm.solvers.decomposition.solver import DualSolution, solve, warm_up
-
-__all__ = ["DualSolution", "Queries", "solve", "warm_up"]

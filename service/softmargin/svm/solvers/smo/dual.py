@@ -1,0 +1,93 @@
+"""A feasible point of the dual, in the signed variables β = αy.
+
+The dual is to maximise y·β − ½βᵀKβ under lower ≤ β ≤ upper and Σβ = 0. Its gradient is the residual r = y − Kβ. At
+an optimum some b has r ≤ b on every row whose β can rise, and r ≥ b on every row whose β can fall.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from softmargin.svm.arrays import Booleans, Floats, Indices
+from softmargin.svm.native.compiling import compiled
+
+
+@compiled("UniTuple(float64, 2)(float64[::1], float64[::1], float64[::1], float64[::1])")
+def _intercept_bounds(beta: Any, lower: Any, upper: Any, residual: Any) -> tuple[float, float]:
+    least, most = -np.inf, np.inf
+    for i in range(len(beta)):
+        least = max(least, residual[i] if beta[i] < upper[i] else -np.inf)
+        most = min(most, residual[i] if beta[i] > lower[i] else np.inf)
+    return least, most
+
+
+@dataclass
+class Dual:
+    """The variables of some rows. The rest are held fixed, and count only in the residual."""
+
+    rows: Indices
+    beta: Floats
+    lower: Floats
+    upper: Floats
+    residual: Floats
+
+    @classmethod
+    def at_zero(cls, labels: Floats, costs: Floats) -> "Dual":
+        bounds, n_rows = labels * costs, len(labels)
+        return cls(np.arange(n_rows), np.zeros(n_rows), np.minimum(bounds, 0.0), np.maximum(bounds, 0.0), labels.copy())
+
+    def hard_margin(self) -> bool:
+        return bool(np.isinf(self.upper - self.lower).all())
+
+    def part(self, places: Indices) -> "Dual":
+        """A copy of some of the variables."""
+        return Dual(self.rows[places], self.beta[places], self.lower[places], self.upper[places], self.residual[places])
+
+    def copy(self) -> "Dual":
+        return replace(self, beta=self.beta.copy(), residual=self.residual.copy())
+
+    def moves_since(self, beta: Floats) -> tuple[Indices, Floats]:
+        """The rows whose variables differ from these earlier values, and by how much."""
+        moved = np.flatnonzero(self.beta != beta)
+        return self.rows[moved], self.beta[moved] - beta[moved]
+
+    def support(self) -> tuple[Indices, Floats]:
+        """The rows whose variables are not 0, and those variables."""
+        return self.moves_since(np.zeros_like(self.beta))
+
+    def free(self) -> Booleans:
+        return (self.beta > self.lower) & (self.beta < self.upper)
+
+    def intercept_bounds(self) -> tuple[float, float]:
+        """The least and the most that b may be. Short of an optimum the least is the greater."""
+        return _intercept_bounds(self.beta, self.lower, self.upper, self.residual)
+
+    def violation(self) -> float:
+        """How far the worst pair of rows is from the KKT conditions, in units of the margin."""
+        least, most = self.intercept_bounds()
+        return least - most
+
+    def intercept(self) -> float:
+        free = self.free()
+        return float(self.residual[free].mean()) if free.any() else sum(self.intercept_bounds()) / 2
+
+    def gap(self, b: float) -> float:
+        """The duality gap at b, with the largest α standing in for an infinite cost."""
+        excess = self.residual - b
+        room = np.where(excess > 0, self.upper - self.beta, self.beta - self.lower)
+        return float(np.abs(excess) @ np.where(np.isinf(room), np.abs(self.beta).max(), room))
+
+    def rebalance(self) -> None:
+        """Take the drift that rounding leaves in Σβ out of the variable with the most room."""
+        room = np.minimum(self.upper - self.beta, self.beta - self.lower)
+        roomiest, drift = room.argmax(), self.beta.sum()
+        if room[roomiest] > abs(drift):
+            self.beta[roomiest] -= drift
+
+    def kkt_violations(self, b: float) -> Floats:
+        """By how much each row violates the KKT conditions at b. It is negative where a bound holds with room."""
+        excess = self.residual - b
+        return np.maximum(
+            np.where(self.beta < self.upper, excess, -np.inf), np.where(self.beta > self.lower, -excess, -np.inf)
+        )

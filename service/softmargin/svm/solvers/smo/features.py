@@ -1,0 +1,78 @@
+"""The points and the kernel in the form that the compiled loops take, and in the layout that is fastest for them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from softmargin.svm.arrays import Floats, Points, is_sparse, squared_norms, to_dense
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.solvers.smo.kernel_loops import LARGEST_EXPANDED_NORM, RBF, RBF_BY_DIFFERENCES
+
+_WIDEST_DENSE_PANEL = 96  # Past this many features BLAS is faster.
+_WIDEST_SPARSE_PANEL = 512  # With at least one entry in 32, so that panels stay a small multiple of the data.
+_LARGEST_WIDE_NORM = 1e5  # Differences cost far more on wide rows, so they wait until the certificate needs them.
+
+
+@dataclass(frozen=True)
+class Features:
+    """`kernel_loops` defines the rows, offsets and degree."""
+
+    rows: Points
+    offsets: Floats
+    degree: int
+    diagonal: Floats  # K(xᵢ, xᵢ)
+    narrow: bool  # Whether the rows go into panels.
+
+    @classmethod
+    def of(cls, points: Points, kernel: Kernel, shift: Floats | None = None) -> "Features":
+        gamma = 1.0 if kernel.type == "linear" else kernel.gamma
+        assert gamma is not None
+        rows = _compact(points) * math.sqrt(gamma * math.log2(math.e) if kernel.type == "rbf" else gamma)
+        norms, (n_rows, n_features) = squared_norms(rows), rows.shape
+        if is_sparse(rows):
+            narrow = n_features <= _WIDEST_SPARSE_PANEL and 32 * rows.size >= n_rows * n_features
+        else:
+            narrow = n_features <= _WIDEST_DENSE_PANEL
+
+        if kernel.type == "rbf":
+            if norms.max() > LARGEST_EXPANDED_NORM and n_features <= _WIDEST_DENSE_PANEL and narrow:
+                return cls(to_dense(rows), -norms, RBF_BY_DIFFERENCES, np.ones(n_rows), narrow)
+            if norms.max() > _LARGEST_WIDE_NORM:
+                return cls(rows, -norms, RBF_BY_DIFFERENCES, np.ones(n_rows), narrow=False)
+            return cls(rows, -norms, RBF, np.ones(n_rows), narrow)
+        degree, coef0 = (1, 0.0) if kernel.type == "linear" else (kernel.degree, kernel.coef0)
+        offsets = np.full(n_rows, coef0 / 2)
+        if shift is not None:
+            offsets += gamma * (shift @ shift / 2 - points @ shift)
+        return cls(rows, offsets, degree, (norms + 2 * offsets) ** degree, narrow)
+
+    @cached_property
+    def products_per_value(self) -> float:
+        """The work of one inner product. Wide sparse rows pay only for the features they share, but more for each."""
+        if self.narrow or isinstance(self.rows, np.ndarray):
+            return float(self.rows.size / len(self.offsets))
+        return 10 + 20 * float(np.sum((np.bincount(self.rows.indices) / len(self.offsets)) ** 2))
+
+    def suits_float32(self) -> bool:
+        """Whether float32 would hold the kernel values and tell them apart. The solver still checks what it gets."""
+        if self.degree > 0:
+            return bool(1e-6 < self.diagonal.max() < min(1e6, 1e4 * np.median(self.diagonal)))
+        subtracts_always = self.degree == RBF_BY_DIFFERENCES and self.narrow
+        return bool(1e-3 < -self.offsets.min() < (1e8 if subtracts_always else LARGEST_EXPANDED_NORM))
+
+
+def _compact(points: Points) -> Points:
+    """The same inner products without empty columns: from sparse rows if under a third is filled, else dense ones."""
+    if isinstance(points, np.ndarray):
+        # BLAS is so much faster than a wide sparse product that only rows which fit panels are made sparse.
+        fits_panels = 8 < points.shape[1] <= _WIDEST_SPARSE_PANEL
+        if not fits_panels or 3 * np.count_nonzero(points) >= points.size:
+            return points
+        points = csr_array(points)
+    places = np.cumsum(np.bincount(points.indices, minlength=1) > 0)
+    rows = csr_array((points.data, places[points.indices] - 1, points.indptr), (points.shape[0], max(1, places[-1])))
+    rows = rows if rows.has_canonical_format else rows.tocoo().tocsr()
+    return rows.toarray() if rows.shape[1] == 1 or 3 * rows.nnz >= math.prod(rows.shape) else rows

@@ -1,0 +1,89 @@
+"""The bulk of the work: SMO on one block of violating rows after another, while settled rows are set aside."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from softmargin.svm.arrays import Floats, Indices
+from softmargin.svm.native.simd import WIDEST
+from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
+from softmargin.svm.solvers.smo.pairs import optimise_pairs
+
+_BLOCK = 512  # Its kernel matrix stays near the processor, and a step of SMO takes a third of a microsecond.
+_LAST_BLOCK = 1024  # Once this few rows are in play they make one block.
+_BLOCK_REDUCTION = 0.1  # Solving a block more tightly is wasted, since the next one disturbs it.
+_LAST_BLOCK_REDUCTION = 0.01
+_STEPS_PER_ROW = 10
+_KEPT = 0.5
+_WORTH_SHRINKING = 0.75  # The share of rows still in play below which it pays to pack them anew.
+_CYCLES_PER_BLOCK = 5e5  # The interpreter's share.
+
+
+class Ascent:
+    """Raises the dual until it violates by at most `target`, or `max_cycles` are spent."""
+
+    def __init__(self, matrix: KernelMatrix, target: float, max_cycles: float, report: Callable[[Dual], None]) -> None:
+        self._matrix, self._target, self._max_cycles, self._report = matrix, target, max_cycles, report
+        self._fitting = max(WIDEST, math.isqrt(matrix.budget.kernel_memory // 16) // WIDEST * WIDEST)
+        self._stuck = False
+        self.steps, self.cycles = 0, 0.0
+
+    def run(self, dual: Dual) -> None:
+        while self._unfinished(dual.violation()):
+            self._ascend(dual, np.empty(0, np.intp))
+
+    def _unfinished(self, violation: float) -> bool:
+        return violation > self._target and self.cycles < self._max_cycles and not self._stuck
+
+    def _ascend(self, dual: Dual, chosen: Indices) -> None:
+        """Returns with every residual up to date, though rows that were set aside may have come to violate."""
+        product = None
+        while True:
+            least, most = dual.intercept_bounds()
+            if not self._unfinished(least - most):
+                return
+            self._report(dual)
+            rising = np.where(dual.beta < dual.upper, dual.residual, -np.inf)
+            falling = np.where(dual.beta > dual.lower, dual.residual, np.inf)
+            in_play = (rising >= most) | (falling <= least)  # The rest are in no violating pair.
+            if np.count_nonzero(in_play) < _WORTH_SHRINKING * len(in_play):
+                break
+
+            if len(in_play) <= min(_LAST_BLOCK, self._fitting):
+                chosen, reduction = np.arange(len(in_play)), _LAST_BLOCK_REDUCTION
+            else:
+                chosen, reduction = _working_set(rising, falling, chosen, min(_BLOCK, self._fitting)), _BLOCK_REDUCTION
+            block = dual.part(chosen)
+            reduction = max(reduction, 0.9 * self._target / (least - most))
+            steps = optimise_pairs(block, self._matrix.block(block.rows), reduction, _STEPS_PER_ROW * _BLOCK)
+
+            sources, changes = block.moves_since(dual.beta[chosen])
+            product = product or self._matrix.product_onto(dual.rows)
+            dual.residual -= product(sources, changes)
+            dual.beta[chosen] = block.beta
+            self._stuck = not len(sources)  # The steps are below the resolution of β.
+            self.steps += steps
+            self.cycles += _CYCLES_PER_BLOCK + len(chosen) ** 2 * self._matrix.cycles_per_value
+            self.cycles += steps * (200 + len(chosen)) + self._matrix.product_cycles(len(in_play), len(sources))
+
+        del product  # Its packed copy of the rows.
+        places, aside = np.flatnonzero(in_play), np.flatnonzero(~in_play)
+        part = dual.part(places)
+        self._ascend(part, np.searchsorted(places, chosen[in_play[chosen]]))
+        sources, changes = part.moves_since(dual.beta[places])
+        dual.residual[aside] -= self._matrix.product_onto(dual.rows[aside])(sources, changes)
+        dual.beta[places], dual.residual[places] = part.beta, part.residual
+        self.cycles += self._matrix.product_cycles(len(aside), len(sources))
+
+
+def _working_set(rising: Floats, falling: Floats, last: Indices, size: int) -> Indices:
+    """The rows that most want to rise and to fall, with some that the last block left free, which stops zigzagging."""
+    kept = last[np.isfinite(rising[last] - falling[last])][-int(size * _KEPT) :]
+    rising[kept], falling[kept] = -np.inf, np.inf
+    half = (size - len(kept)) // 2
+    new = np.zeros(len(rising), bool)
+    new[np.argpartition(-rising, half)[:half]] = new[np.argpartition(falling, half)[:half]] = True
+    new[kept] = False
+    return np.concatenate([kept, np.flatnonzero(new)])
