@@ -1,6 +1,5 @@
 """What every operation is given, in the serving process and in workers alike."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,7 +14,7 @@ from softmargin.operations.served import ModelCache
 from softmargin.schemas.parsing import Body
 from softmargin.settings import Settings
 from softmargin.store.store import Store
-from softmargin.svm.budget import Budget
+from softmargin.svm.budget import Budget, now
 from softmargin.workers.child import killed_after
 
 
@@ -33,7 +32,7 @@ class Context:
 
     def budget(self, seconds: float = float("inf"), on_progress: Callable[[float], None] | None = None) -> Budget:
         settings = self.settings
-        deadline = time.monotonic() + seconds
+        deadline = now() + seconds
         return Budget(deadline, settings.fit_threads, settings.kernel_memory, settings.max_memory, on_progress)
 
     @contextmanager

@@ -1,18 +1,20 @@
 """The time, memory and cores that a fit may use, and where it reports progress."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from softmargin.errors import TimeLimitExceeded, TooLarge
+from softmargin.svm.clock import CLOCK
 
 GIB = 1 << 30
+
+now = CLOCK.now
 
 
 @dataclass(frozen=True)
 class Budget:
-    deadline: float = math.inf  # On the clock of time.monotonic.
+    deadline: float = math.inf  # On the clock of `now`.
     threads: int = 1
     kernel_memory: int = GIB  # Bytes of kernel values held at once.
     memory: int = 8 * GIB  # Bytes that the whole piece of work may need.
@@ -20,7 +22,8 @@ class Budget:
 
     def tick(self, progress: float | None = None) -> None:
         """Call several times a second: stops late work, and passes on the share done (0 to 1)."""
-        if time.monotonic() > self.deadline:
+        CLOCK.check_time_slice()
+        if now() > self.deadline:
             raise TimeLimitExceeded("The work did not finish in time. Raise time_limit, scale the data or lower C.")
         if progress is not None and self.on_progress is not None:
             self.on_progress(progress)
