@@ -1,4 +1,4 @@
-"""Receives a multipart form, with its file written to disk as it arrives."""
+"""Receives a multipart form through Starlette, with its files on disk under names that a worker can open."""
 
 import asyncio
 import fcntl
@@ -6,131 +6,103 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import Any, NamedTuple
 
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.datastructures import Headers, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from softmargin.api.call import Call
 from softmargin.errors import InvalidRequest, StorageUnavailable, TooLarge, UnsupportedMediaType
 
-FILE_FIELD = "file"
 _PREFIX = "softmargin-upload-"
-_BATCH_BYTES = 1 << 20
-_MOST_FIELDS, _MOST_FIELD_BYTES = 1000, 1 << 20
-_HOW = "Send multipart/form-data with the file in the field `file`, as curl -F file=@train.csv does."
+_MOST_FIELD_BYTES = 1 << 20
 
 
-class Form:
-    """Its callbacks run in a thread, where they may wait for the disk."""
+class File(NamedTuple):
+    path: Path
+    filename: str | None
 
-    def __init__(self, spool: IO[bytes]) -> None:
-        self.path = Path(spool.name)
-        self.filename: str | None = None
-        self.fields: list[tuple[str, bytearray]] = []
-        self.has_file = self.is_complete = False
-        self._spool = spool
-        self._header, self._value, self._disposition = bytearray(), bytearray(), b""
-        self._field: bytearray | None = None  # None within the file.
-        self._field_bytes = 0
 
-    def parser(self, boundary: bytes) -> MultipartParser:
-        return MultipartParser(
-            boundary,
-            {
-                "on_header_field": lambda data, start, end: self._header.extend(data[start:end]),
-                "on_header_value": lambda data, start, end: self._value.extend(data[start:end]),
-                "on_header_end": self._end_header,
-                "on_headers_finished": self._begin_part,
-                "on_part_data": self._take,
-                "on_end": self._end,
-            },
-        )
+class Form(NamedTuple):
+    files: dict[str, File]
+    fields: list[tuple[str, str]]  # Without the blank ones, which a browser sends for a box that was left empty.
 
-    def _end_header(self) -> None:
-        if self._header.lower() == b"content-disposition":
-            self._disposition = bytes(self._value)
-        self._header.clear()
-        self._value.clear()
 
-    def _begin_part(self) -> None:
-        parameters, self._disposition = parse_options_header(self._disposition)[1], b""
-        name = parameters.get(b"name", b"").decode(errors="replace")
-        if name != FILE_FIELD:
-            if parameters.get(b"filename"):
-                raise InvalidRequest.at(f"/{FILE_FIELD}", f"A file came in another field. {_HOW}")
-            self._field = bytearray()
-            self.fields.append((name, self._field))
-            self._check_fields()
-        elif self.has_file:
-            raise InvalidRequest.at(f"/{FILE_FIELD}", "There are two files. Upload each in a request of its own.")
-        else:
-            self.has_file, self._field = True, None
-            self.filename = parameters.get(b"filename", b"").decode(errors="replace")[:255] or None
+class _Parser(MultiPartParser):
+    """Starlette's own temporary files have no names, and it takes a form that was cut short for a whole one."""
 
-    def _take(self, data: bytes, start: int, end: int) -> None:
-        if self._field is None:
-            self._spool.write(memoryview(data)[start:end])
-        else:
-            self._field += data[start:end]
-            self._field_bytes += end - start
-            self._check_fields()
+    spools: dict[str, Any]
+    is_complete = False
+    _field_bytes = 0
 
-    def _check_fields(self) -> None:
-        if len(self.fields) > _MOST_FIELDS or self._field_bytes > _MOST_FIELD_BYTES:
-            raise TooLarge(f"A form takes {_MOST_FIELDS:,} fields and 1 MiB beside its file. {_HOW}")
+    def on_headers_finished(self) -> None:
+        super().on_headers_finished()
+        part, filename = self._current_part, None
+        if part.file:
+            filename = part.file.filename
+            part.file.file.close()
+        if filename and part.field_name not in self.spools:
+            raise MultiPartException("A file came in another field.")
+        part.file = UploadFile(spool, filename=filename) if (spool := self.spools.get(part.field_name)) else None
 
-    def _end(self) -> None:
-        self._spool.flush()
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        self._field_bytes += 0 if self._current_part.file else end - start
+        if self._field_bytes > _MOST_FIELD_BYTES:
+            raise TooLarge("A form takes 1 MiB beside its files. Send shorter fields.")
+        super().on_part_data(data, start, end)
+
+    def on_end(self) -> None:
         self.is_complete = True
 
 
-def _new_spool() -> IO[bytes]:
+def _new_spool() -> Any:
     """A temporary file, locked while in use. Those that a killed service left behind are not locked, and go now."""
     for path in Path(tempfile.gettempdir()).glob(_PREFIX + "*"):
-        # An empty one may be so new that its lock is yet to come.
-        with suppress(OSError):
-            if path.stat().st_size:
-                with path.open("rb") as orphan:
-                    fcntl.flock(orphan, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    path.unlink()
+        with suppress(OSError), path.open("rb") as orphan:
+            if path.stat().st_size:  # An empty one may be so new that its lock is yet to come.
+                fcntl.flock(orphan, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                path.unlink()
     spool = tempfile.NamedTemporaryFile(prefix=_PREFIX)  # noqa: SIM115
     fcntl.flock(spool, fcntl.LOCK_EX)
     return spool
 
 
-def _discard(spool: IO[bytes]) -> None:
-    with suppress(OSError):  # On a full disk the last write fails once more. The file goes all the same.
-        spool.close()
+def _discard(spools: dict[str, Any]) -> None:
+    for spool in spools.values():
+        with suppress(OSError):  # On a full disk the last write fails once more. The file goes all the same.
+            spool.close()
 
 
-async def _receive(call: Call, form: Form, boundary: bytes) -> None:
-    parser, batch = form.parser(boundary), bytearray()
-    async for chunk in call.chunks("max_upload"):
-        batch += chunk
-        if len(batch) >= _BATCH_BYTES:
-            await asyncio.to_thread(parser.write, bytes(batch))
-            batch.clear()
-    await asyncio.to_thread(parser.write, bytes(batch))
-    if not form.is_complete:
-        raise InvalidRequest(f"The form ends before its last boundary. {_HOW}")
-    if not form.has_file:
-        raise InvalidRequest.at(f"/{FILE_FIELD}", f"There is no file. {_HOW}")
+async def _receive(parser: _Parser, how: str) -> Form:
+    parts = await parser.parse()
+    if not parser.is_complete:
+        raise MultiPartException("The form ends before its last boundary.")
+    files = {}
+    for name, spool in parser.spools.items():
+        sent = [part for part in parts.getlist(name) if isinstance(part, UploadFile)]
+        if len(sent) != 1:
+            raise InvalidRequest.at(f"/{name}", f"There is {'more than one' if sent else 'no'} file in `{name}`. {how}")
+        files[name] = File(Path(spool.name), (sent[0].filename or "")[:255] or None)
+    return Form(files, [(name, value) for name, value in parts.multi_items() if value and isinstance(value, str)])
 
 
 @asynccontextmanager
-async def received_form(call: Call) -> AsyncIterator[Form]:
-    """The file is on disk until the block ends."""
-    media_type, parameters = parse_options_header(call.headers.get(b"content-type"))
-    if media_type != b"multipart/form-data" or not parameters.get(b"boundary"):
-        raise UnsupportedMediaType(_HOW)
-    spool = None
+async def received_form(call: Call, *names: str) -> AsyncIterator[Form]:
+    """The form must have one file under each of the names. They are on disk until the block ends."""
+    how = f"Send multipart/form-data, as curl {' '.join(f'-F {name}=@FILE' for name in names)} does."
+    headers = Headers(raw=list(call.headers.items()))
+    media_type = headers.get("content-type", "").lower()
+    if not media_type.startswith("multipart/form-data") or "boundary=" not in media_type:
+        raise UnsupportedMediaType(how)
+    parser = _Parser(headers, (chunk async for chunk in call.chunks("max_upload")))
+    parser.spools = {}
     try:
         try:
-            form = Form(spool := await asyncio.to_thread(_new_spool))
-            await _receive(call, form, parameters[b"boundary"])
-        except FormParserError as error:
-            raise InvalidRequest(f"The form cannot be read ({error}). {_HOW}") from None
+            for name in names:
+                parser.spools[name] = await asyncio.to_thread(_new_spool)
+            form = await _receive(parser, how)
+        except MultiPartException as error:
+            raise InvalidRequest.at(f"/{names[0]}", f"{error.message} {how}") from None
         except OSError as error:
             raise StorageUnavailable(
                 f"The upload cannot be written to the temporary folder: {error.strerror}. "
@@ -138,5 +110,4 @@ async def received_form(call: Call) -> AsyncIterator[Form]:
             ) from None
         yield form
     finally:
-        if spool is not None:
-            await asyncio.shield(asyncio.to_thread(_discard, spool))  # Freeing a gigabyte takes a while.
+        await asyncio.shield(asyncio.to_thread(_discard, parser.spools))  # Freeing a gigabyte takes a while.

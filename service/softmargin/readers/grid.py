@@ -1,7 +1,8 @@
 """Rows of cells, whether they come from delimited text or from a sheet."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from softmargin.readers.numbers import Cell
@@ -9,6 +10,11 @@ from softmargin.schemas.datasets import DecimalMark, Reading
 from softmargin.svm.arrays import Floats
 
 Converters = dict[int | str, Callable[[str], float]]  # By column, as NumPy takes them.
+
+
+def usual(counts: Iterable[int]) -> int:
+    tally = Counter(counts)
+    return max(tally, key=lambda count: (tally[count], count), default=0)
 
 
 class Row(NamedTuple):

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from softmargin.api.access import needs
 from softmargin.api.call import CurrentCall, json_response
-from softmargin.api.multipart import FILE_FIELD, Form, received_form
+from softmargin.api.multipart import Form, received_form
 from softmargin.api.openapi import failures
 from softmargin.api.parameters import Id, IdCursor, Limit
 from softmargin.errors import InvalidRequest
@@ -28,15 +28,13 @@ def _takes_form() -> dict[str, Any]:
         field |= field.pop("anyOf", [{}])[0]
         field.pop("default", None)
     file = {"type": "string", "format": "binary", "description": "CSV, TSV, xlsx or LIBSVM."}
-    schema |= {"properties": {FILE_FIELD: file} | schema["properties"], "required": [FILE_FIELD]}
+    schema |= {"properties": {"file": file} | schema["properties"], "required": ["file"]}
     return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
 
 
 def _options(form: Form, rules: Rules) -> UploadOptions:
     given: dict[str, Any] = {}
-    for name, content in form.fields:
-        if not (value := content.decode(errors="replace")):
-            continue  # As a browser sends a box that was left blank.
+    for name, value in form.fields:
         if name == "ignore_columns":
             given.setdefault(name, []).append(value)
         elif given.setdefault(name, value) != value:
@@ -49,9 +47,9 @@ def _options(form: Form, rules: Rules) -> UploadOptions:
 async def upload_dataset(call: CurrentCall) -> Response:
     """Reads the file and keeps its rows. Send the `id` as `dataset` in place of `points` and `labels`."""
     call.service.data_workers.refuse_if_full()
-    async with received_form(call) as form:
-        options = _options(form, Rules(call.service.settings))
-        dataset_id, document = await call.in_data_worker(create_dataset, form.path, form.filename, options)
+    async with received_form(call, "file") as form:
+        file, options = form.files["file"], _options(form, Rules(call.service.settings))
+        dataset_id, document = await call.in_data_worker(create_dataset, file.path, file.filename, options)
     return json_response(document, 201, {"Location": f"/v1/datasets/{dataset_id}"})
 
 
