@@ -23,7 +23,8 @@ class VersionContent(Fit):
     dataset: str | None
     """The id of the data set that was trained on. The version keeps its own copy of the rows."""
     positive_label: str | None
-    """The label of that data set's file that became +1."""
+    """The name of the class +1, from the request or from that data set's file."""
+    negative_label: str | None = None
 
 
 class VersionIdentity(ResponseSchema):
@@ -43,6 +44,22 @@ class ModelInfo(ResponseSchema):
     n_versions: int
     aliases: dict[str, int]
     """Each alias with the version that it points to."""
+
+
+class Weight(ResponseSchema):
+    feature: str
+    """Its name, `column=value` for a category, `column:term` for text, or x1, x2, … if it has none."""
+    index: int
+    """Its position in `solution.w`."""
+    weight: float
+    """After scaling, so that columns in different units can be compared. Positive speaks for +1."""
+    unscaled_weight: float
+    """As in `solution.w`."""
+
+
+class Weights(ResponseSchema):
+    items: list[Weight]
+    """The largest |weight| first."""
 
 
 class AliasRequest(RequestSchema):
