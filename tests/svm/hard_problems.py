@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from softmargin.errors import NotConverged, NotSeparable
-from softmargin.svm import attempts
+from softmargin.svm import route as routing
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import ClassWeights, Problem
@@ -21,7 +21,7 @@ from tests.svm.oracle import optimum
 
 # A small problem is sent down the routes of larger ones too, since the oracle is slow on those.
 ROUTES = {
-    "small": {"SMALL_ROWS": attempts.SMALL_ROWS},
+    "small": {"SMALL_ROWS": routing.SMALL_ROWS},
     "float64": {"SMALL_ROWS": 0, "_RESCUE_ROWS": 0},
 }
 TOLERANCES = {"optimal": 1e-5, "approximate": 1e-2}
@@ -73,7 +73,7 @@ def hard_problem(seed, most_rows=10):
 def judge(problem, route):
     """Asserts that the fit is right or says that it is not, and returns what it said."""
     try:
-        with patch.multiple(attempts, **ROUTES[route]):
+        with patch.multiple(routing, **ROUTES[route]):
             fit = train(problem, Budget())
     except NotConverged:
         return "not_converged"

@@ -5,9 +5,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from softmargin.svm import rational_finish
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.solvers.exact import solver
 from softmargin.svm.training import train
 from tests.svm.problems import cases, fit_of, noisy_classes, problem_of, warning_codes
 
@@ -89,8 +89,8 @@ def test_too_many_digits_fall_back_to_floats_with_a_warning():
     assert warning_codes(fit) == ["exact_unavailable"]
 
 
-def test_a_spent_allowance_falls_back_to_floats_with_a_warning(monkeypatch):
-    monkeypatch.setattr(rational_finish, "_OPERATIONS", 1000)
+def test_a_spent_budget_of_operations_falls_back_to_floats_with_a_warning(monkeypatch):
+    monkeypatch.setattr(solver, "_OPERATIONS", 1000)
     fit = fit_of([[3, 3], [4, 3], [1, 1]], [1, 1, -1], C=None)
     assert fit.model.w == pytest.approx([0.5, 0.5], rel=1e-14)
     assert warning_codes(fit) == ["exact_unavailable"]

@@ -187,3 +187,11 @@ def test_the_budget_is_kept_and_hears_of_progress():
         train(problem, Budget(deadline=time.monotonic()))
     with pytest.raises(TooLarge):
         train(problem, Budget(memory=100_000))
+
+
+def test_scaling_can_be_kept_to_the_leading_columns():
+    points, labels = noisy_classes(300, 3)
+    points = points * [100, 0.1, 3] + 5
+    by_hand = np.column_stack([StandardScaler().fit_transform(points[:, :2]), points[:, 2]])
+    fit = fit_of(points, labels, kernel=RBF, scaling="standard", n_scaled=2)
+    assert fit.scores.values == pytest.approx(fit_of(by_hand, labels, kernel=RBF).scores.values, abs=1e-8)

@@ -15,17 +15,17 @@ from softmargin.grading.multipliers import Multipliers
 from softmargin.grading.question import Question, Unjudgeable
 from softmargin.grading.simplex import Tableau
 from softmargin.svm.arrays import Floats, Points, to_dense
-from softmargin.svm.attempts import exact_is_promised
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import ExactSolution, Fit
 from softmargin.svm.model.decision_function import LinearModel
 from softmargin.svm.model.rounding import ROUNDING
 from softmargin.svm.prepare import Prepared, prepare
 from softmargin.svm.problem import Problem
-from softmargin.svm.rational import MAX_POSTED_ROWS, RationalProblem, decimal
-from softmargin.svm.rational_finish import finish_exactly, finish_precisely
-from softmargin.svm.solvers.active_set import Outcome
-from softmargin.svm.solvers.rational_algebra import Allowance
+from softmargin.svm.rational import decimal
+from softmargin.svm.solvers.base import EXACT, Solution
+from softmargin.svm.solvers.exact.algebra import OperationBudget
+from softmargin.svm.solvers.exact.problem import RationalProblem
+from softmargin.svm.training import solutions
 
 _ROUNDED = 32 * ROUNDING  # The relative error of a correctly rounded solution, with room for that of a scaler.
 
@@ -36,20 +36,13 @@ def key_of(question: Question, problem: Problem, fit: Fit, budget: Budget) -> Ke
     basics = question, problem, budget
     if fit.exact is not None:
         return ExactKey(*basics, fit.model, prepared, fit.exact)
-    if len(problem.labels) <= MAX_POSTED_ROWS:
-        alpha = np.bincount(prepared.row_of_posted, fit.alpha[prepared.posted])
-        free = np.flatnonzero((alpha > 0) & (alpha < prepared.costs * (1 - _ROUNDED))).tolist()
-        start = Outcome("optimal", alpha * prepared.labels, free or [0], 0)
-        untried = prepared.kernel.type != "rbf" and prepared.scaler is None and not exact_is_promised(prepared)
-        with np.errstate(all="ignore"):
-            finished = (untried and finish_exactly(prepared, start, budget)) or finish_precisely(
-                prepared, start, budget
-            )
-        if finished and finished.exact is not None:
-            return ExactKey(*basics, finished.model, prepared, finished.exact)
-        if finished:
-            shared = prepared.share_alpha(finished.alpha)
-            return RoundedKey(*basics, finished.model, prepared, finished.b_interval, shared)
+    start = Solution(np.bincount(prepared.row_of_posted, fit.alpha[prepared.posted]), fit.certificate.solver)
+    with np.errstate(all="ignore"):
+        finished = next((solution.rounded for solution in solutions(prepared, budget, EXACT, start)), None)
+    if finished and finished.exact is not None:
+        return ExactKey(*basics, finished.model, prepared, finished.exact)
+    if finished:
+        return RoundedKey(*basics, finished.model, prepared, finished.b_interval, prepared.share_alpha(finished.alpha))
     return CertifiedKey(*basics, fit.model, prepared, fit.b_interval, fit)
 
 
@@ -69,7 +62,7 @@ class _FittedKey(Key):
 
     @cached_property
     def _exactly(self) -> RationalProblem:
-        return RationalProblem(self.prepared, Allowance(math.inf))
+        return RationalProblem(self.prepared, OperationBudget(math.inf))
 
     def _multipliers(self, alpha: list[fmpq], costs: list[fmpq] | None, error: fmpq) -> Multipliers:
         labels, weighted = self.question.labels, set(self.prepared.posted.tolist())

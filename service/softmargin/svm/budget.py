@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from softmargin.errors import TimeLimitExceeded, TooLarge
 from softmargin.svm.clock import CLOCK
@@ -27,6 +27,19 @@ class Budget:
             raise TimeLimitExceeded("The work did not finish in time. Raise time_limit, scale the data or lower C.")
         if progress is not None and self.on_progress is not None:
             self.on_progress(progress)
+
+    def stage(self, first: float, last: float) -> "Budget":
+        """For work whose progress from 0 to 1 is this part of the whole. It never falls when the work starts again."""
+        report, highest = self.on_progress, first
+        if report is None:
+            return self
+
+        def on_progress(share: float) -> None:
+            nonlocal highest
+            highest = max(highest, first + (last - first) * float(share))
+            report(highest)
+
+        return replace(self, on_progress=on_progress)
 
     def reserve(self, n_bytes: float, work: str) -> None:
         """Refuse work whose estimated memory is past the limit, before it allocates."""

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from softmargin.svm.arrays import Floats, combine, norm
-from softmargin.svm.duplicates import locate
 from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores
 from softmargin.svm.model.report import Margins, hinge
 from softmargin.svm.model.rounding import ROUNDING, UNIT
 from softmargin.svm.prepare import Prepared
+from softmargin.svm.prepare.duplicates import locate
 
 Status = Literal["optimal", "approximate"]
 

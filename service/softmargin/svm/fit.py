@@ -48,6 +48,19 @@ class ExactSolution:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """A model that has yet to be certified. Columns have an entry for each prepared row."""
+
+    model: Model
+    alpha: Floats
+    costs: Floats
+    b_interval: tuple[float, float]
+    terms: Scores | None = None  # model.terms of the rows, if they are known already.
+    exact: ExactSolution | None = None
+    alpha_unique: bool | None = None
+
+
+@dataclass(frozen=True)
 class ScaledSolution:
     """The solution in the coordinates that were trained on. `w` is None for a kernel."""
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from softmargin.svm.arrays import squared_norms, to_dense
 from softmargin.svm.certificate import LIMITS, Verdict
-from softmargin.svm.finish import Candidate
-from softmargin.svm.fit import Notice
+from softmargin.svm.fit import Candidate, Notice
 from softmargin.svm.prepare import Prepared
 
 # The kernel matrix is judged on a sample of its rows and columns.

@@ -52,6 +52,7 @@ class Problem:
     sample_weights: Floats | None = None
     class_weights: ClassWeights | Literal["balanced"] = field(default_factory=ClassWeights)
     scaling: Scaling = "none"
+    n_scaled: int | None = None  # Scaling applies to this many leading columns, or to all.
 
     def penalty(self) -> Penalty:
         """The penalty, with "balanced" resolved to numbers. Both classes must have weight."""

@@ -1,31 +1,36 @@
 """Training from end to end: prepare, solve, finish, certify."""
 
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from softmargin.errors import InvalidRequest, NotConverged
+from softmargin.errors import InvalidRequest, NotConverged, TimeLimitExceeded, TooLarge
 from softmargin.svm.arrays import Floats
-from softmargin.svm.attempts import candidates, exact_is_promised
 from softmargin.svm.budget import Budget
 from softmargin.svm.certificate import LIMITS, Verdict, certify
-from softmargin.svm.finish import Candidate, widened
-from softmargin.svm.fit import Certificate, Fit, ScaledSolution
+from softmargin.svm.fit import Candidate, Certificate, Fit, ScaledSolution
 from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores, refuse_overflowing_scores
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.report import Margins
 from softmargin.svm.native.threads import one_blas_thread
 from softmargin.svm.notices import notices, remedies, shortfall
 from softmargin.svm.prepare import Prepared, prepare
+from softmargin.svm.prepare.finish import finish, rescaled
 from softmargin.svm.problem import Problem
+from softmargin.svm.route import exact_is_promised, route
 from softmargin.svm.row_terms import terms_of_rows
+from softmargin.svm.separability import refuse_contradictions, refuse_overlap, refuse_polynomial_overlap
+from softmargin.svm.solvers.base import FULL_ACCURACY, Solution
 
 
-class _Judged(NamedTuple):
+class Certified(NamedTuple):
+    solution: Solution
     candidate: Candidate
-    scores: Scores
+    scores: Scores  # Of the prepared rows.
     verdict: Verdict
 
 
@@ -33,9 +38,9 @@ def train(problem: Problem, budget: Budget) -> Fit:
     """Raises InvalidRequest, NotSeparable, NotConverged, TooLarge or TimeLimitExceeded."""
     with one_blas_thread(), np.errstate(all="ignore"):
         started = time.perf_counter()
-        budget = _with_rising_progress(budget)
+        budget = budget.stage(0, 0.95)  # The rest is the certificate's.
         prepared = prepare(problem, budget)
-        candidate, scores, verdict = _best(prepared, budget)
+        solution, candidate, scores, verdict = solve(prepared, budget)
         assert verdict.status is not None
         model, exact = candidate.model, candidate.exact
         if model.w_norm < np.finfo(float).tiny and (model.w_norm or (exact and exact.squared_norm)):
@@ -51,7 +56,7 @@ def train(problem: Problem, budget: Budget) -> Fit:
         b_interval=candidate.b_interval,
         scores=posted_scores,
         certificate=Certificate(
-            verdict.status, *verdict, candidate.solver, candidate.iterations, time.perf_counter() - started
+            verdict.status, *verdict, solution.solver, solution.iterations, time.perf_counter() - started
         ),
         scaled=_scaled(prepared, model),
         exact=exact,
@@ -71,39 +76,63 @@ def warm_up() -> None:
         train(Problem(np.array([[0.0], [1.0], [3.0]]), np.array([-1.0, 1.0, 1.0]), kernel=kernel), Budget())
 
 
-def _with_rising_progress(budget: Budget) -> Budget:
-    """Each solver counts from 0 to 1. The caller sees a share that never falls and leaves room for the certificate."""
-    report, highest = budget.on_progress, 0.0
-    if report is None:
-        return budget
+def solutions(data: Prepared, budget: Budget, tolerance: float, start: Solution | None = None) -> Iterator[Solution]:
+    """What each step of the route finds, not yet certified. A step starts from the last solution before it."""
+    refusals, found = [], False
+    for solver, finishers in route(data, tolerance):
+        try:
+            solution = solver(data, budget, tolerance, start)
+            for finisher in finishers:
+                if finished := finisher(data, budget, tolerance, solution):
+                    earlier = solution.iterations if solution else 0
+                    solution = replace(finished, iterations=earlier + finished.iterations)
+                    break
+        except TooLarge as refusal:
+            refusals.append(refusal)
+            continue
+        except OverflowError:
+            raise _beyond_float64() from None
+        if solution is not None and solution.unbounded:
+            refuse_overlap(data, solution.alpha, budget)
+        elif solution is not None:
+            start, found = solution, True
+            yield solution
+    if refusals and not found:
+        raise refusals[0]
 
-    def on_progress(share: float) -> None:
-        nonlocal highest
-        highest = max(highest, 0.95 * float(share))
-        report(highest)
 
-    return replace(budget, on_progress=on_progress)
+def solve(data: Prepared, budget: Budget, tolerance: float = FULL_ACCURACY, start: Solution | None = None) -> Certified:
+    """The first fit on the route that is optimal or within a loose tolerance, or else the best approximate one.
 
-
-def _best(prepared: Prepared, budget: Budget) -> _Judged:
+    The caller holds BLAS to one thread and silences NumPy's warnings.
+    """
+    if data.problem.C is None:
+        refuse_contradictions(data)
+        if data.kernel.type == "poly" and not exact_is_promised(data):
+            refuse_polynomial_overlap(data, budget)
     best = None
     try:
-        for candidate in candidates(prepared, budget):
-            judged = _judge_with_room(prepared, candidate, budget)
-            if best is None or _rank(judged.verdict) < _rank(best.verdict):
-                best = judged
-            # No other solver can mend a model whose only fault is the rounding of its scores.
-            at_its_limit = best.verdict.score_error > LIMITS["optimal"][1] / 10 and best.verdict.max_kkt_violation == 0
-            if best.verdict.status == "optimal" or at_its_limit:
+        for solution in solutions(data, budget, tolerance, start):
+            fit = _certify(data, solution, finish(data, solution, budget), budget)
+            with suppress(TimeLimitExceeded):
+                fit = _with_margins_reached(data, fit, budget)
+            best = min(best or fit, fit, key=_rank)
+            verdict = best.verdict
+            if tolerance > FULL_ACCURACY and verdict.max_kkt_violation <= tolerance:
+                return best
+            # No other solver can mend the optimum itself, or a model whose only fault is the rounding of its scores.
+            at_its_limit = verdict.score_error > LIMITS["optimal"][1] / 10 and verdict.max_kkt_violation == 0
+            if verdict.status == "optimal" or solution.rounded or at_its_limit:
                 break
-    except OverflowError:
-        raise _beyond_float64() from None
+    except TimeLimitExceeded:
+        if best is None or best.verdict.status is None:
+            raise
     if best is None:
-        raise NotConverged(f"No solver reached an optimum in float64. {remedies(prepared)}")
-    if best.verdict.primal == np.inf and prepared.problem.C is not None:
+        raise NotConverged(f"No solver reached an optimum in float64. {remedies(data)}")
+    if best.verdict.primal == np.inf and data.problem.C is not None:
         raise InvalidRequest.at("/C", "The objective overflows float64. Lower C or the weights.")
     if best.verdict.status is None:
-        raise NotConverged(f"No model that float64 can score was certified: {shortfall(prepared, best.verdict)}")
+        raise NotConverged(f"No model that float64 can score was certified: {shortfall(data, best.verdict)}")
     return best
 
 
@@ -112,26 +141,25 @@ def _beyond_float64() -> InvalidRequest:
     return InvalidRequest.at("/points", detail)
 
 
-def _rank(verdict: Verdict) -> tuple[int, float]:
-    return [*LIMITS, None].index(verdict.status), float(np.nan_to_num(verdict.relative_gap, nan=np.inf))
+def _rank(fit: Certified) -> tuple[int, float]:
+    return [*LIMITS, None].index(fit.verdict.status), float(np.nan_to_num(fit.verdict.relative_gap, nan=np.inf))
 
 
-def _judge(prepared: Prepared, candidate: Candidate, budget: Budget) -> _Judged:
-    terms = candidate.terms or terms_of_rows(candidate.model, prepared, budget)
-    verdict = certify(prepared, candidate.costs, candidate.model, candidate.alpha, terms)
-    return _Judged(candidate, candidate.model.add_intercept(terms), verdict)
+def _certify(data: Prepared, solution: Solution, candidate: Candidate, budget: Budget) -> Certified:
+    terms = candidate.terms or terms_of_rows(candidate.model, data, budget)
+    verdict = certify(data, candidate.costs, candidate.model, candidate.alpha, terms)
+    return Certified(solution, candidate, candidate.model.add_intercept(terms), verdict)
 
 
-def _judge_with_room(prepared: Prepared, candidate: Candidate, budget: Budget) -> _Judged:
+def _with_margins_reached(data: Prepared, fit: Certified, budget: Budget) -> Certified:
     """A hard margin must hold as served, and under a large C a margin that is missed by rounding fills the gap."""
-    judged = _judge(prepared, candidate, budget)
-    missed = 1 - Margins.of(judged.scores, prepared.labels).values.min()
+    candidate, missed = fit.candidate, 1 - Margins.of(fit.scores, data.labels).values.min()
     factor = 1 + 3 * missed
-    settled = candidate.exact or (judged.verdict.status == "optimal" and prepared.problem.C is not None)
-    if settled or not 0 < missed < LIMITS["approximate"][1] or (factor * candidate.alpha >= prepared.costs).any():
-        return judged
-    wider = _judge(prepared, widened(prepared, candidate, factor, budget), budget)
-    return wider if _rank(wider.verdict)[0] <= _rank(judged.verdict)[0] else judged
+    settled = candidate.exact or (fit.verdict.status == "optimal" and data.problem.C is not None)
+    if settled or not 0 < missed < LIMITS["approximate"][1] or (factor * candidate.alpha >= data.costs).any():
+        return fit
+    larger = _certify(data, fit.solution, rescaled(data, candidate, factor, budget), budget)
+    return larger if _rank(larger)[0] <= _rank(fit)[0] else fit
 
 
 def _posted_scores(prepared: Prepared, model: Model, scores: Scores) -> Scores:

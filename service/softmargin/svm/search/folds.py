@@ -11,7 +11,8 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.prepare import prepare
 from softmargin.svm.problem import Problem
-from softmargin.svm.solvers import interior_point, smo
+from softmargin.svm.solvers import smo
+from softmargin.svm.solvers.interior_point import mehrotra
 from softmargin.svm.training import train
 
 # A held-out row changes sides at these tolerances only if it lies about this close to the boundary.
@@ -82,7 +83,7 @@ class Fold:
 
     def _by_interior_point(self, costs: Floats, budget: Budget) -> Floats | None:
         features, labels = self._prepared.features, self._prepared.labels
-        iterate = interior_point.solve(features, labels, costs, budget, _GAP)
+        iterate = mehrotra.solve(features, labels, costs, budget, _GAP)
         w, hinge = iterate.w, np.maximum(0, 1 - labels * (features @ iterate.w + iterate.b))
         primal, dual = w @ w / 2 + costs @ hinge, iterate.alpha.sum() - w @ w / 2
         scores: Floats = self._placed @ w + iterate.b

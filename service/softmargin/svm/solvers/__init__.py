@@ -1,1 +1,1 @@
-"""One method a file. Only worker processes import these."""
+"""The solvers, one method a file or folder. `base` says what they take and return."""

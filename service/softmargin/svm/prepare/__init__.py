@@ -9,10 +9,10 @@ import numpy as np
 from softmargin.errors import InvalidRequest
 from softmargin.svm.arrays import Floats, Indices, Points, is_full, squared_norms, to_dense, to_sparse
 from softmargin.svm.budget import Budget
-from softmargin.svm.columns import Columns
-from softmargin.svm.duplicates import distinct_rows
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.scaling import Scaler, centring, polynomial_coordinates
+from softmargin.svm.prepare.columns import Columns
+from softmargin.svm.prepare.duplicates import distinct_rows
 from softmargin.svm.problem import Penalty, Problem
 
 _FULL = 1 / 6  # From this share of entries on, dense arithmetic is the faster.
@@ -56,7 +56,7 @@ class Prepared:
         return self.kernel.of_products(norms)
 
     @cached_property
-    def boost(self) -> float:
+    def cost_scale(self) -> float:
         """A power of two by which solvers multiply tiny costs, or their w would be lost beside b = ±1.
 
         While no feasible α can take |w·x| past ½, the optimal α and w are proportional to the costs.
@@ -65,6 +65,15 @@ class Prepared:
         if not 0 < reach < 2.0**-6:
             return 1.0
         return 2.0 ** max(0, math.floor(min(-math.log2(reach), 900 - math.log2(self.costs.max()), 1000)))
+
+    def with_C(self, C: float) -> "Prepared":
+        """The same rows of a soft margin at another C, with what has been worked out about them."""
+        problem = replace(self.problem, C=C)
+        penalty, costs = _price(problem, _sample_weights(problem))
+        costs = _row_costs(problem, costs[self.posted], self.row_of_posted)
+        other = replace(self, problem=problem, penalty=penalty, costs=costs)
+        vars(other).update({name: value for name, value in vars(self).items() if name in ("features", "diagonal")})
+        return other
 
     def per_point(self, values: Floats) -> Floats:
         """Sums over the rows of each point."""
@@ -92,9 +101,7 @@ def prepare(problem: Problem, budget: Budget) -> Prepared:
         keys = 2 * places + (problem.labels[posted] > 0)
         present = np.bincount(keys) > 0
         row_keys, row_of_posted = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
-        labels, row_costs = 2.0 * (row_keys % 2) - 1, np.bincount(row_of_posted, costs[posted]).astype(float)
-        if problem.C is not None and not np.isfinite(row_costs).all():
-            raise InvalidRequest.at("/C", "C times the weights overflows float64. Lower C or the weights.")
+        labels, row_costs = 2.0 * (row_keys % 2) - 1, _row_costs(problem, costs[posted], row_of_posted)
 
         kernel, scaler = _resolve(problem, points, np.bincount(places, weights[posted]).astype(float))
         coordinates, shift = (
@@ -140,6 +147,13 @@ def _price(problem: Problem, weights: Floats) -> tuple[Penalty, Floats]:
     return penalty, costs
 
 
+def _row_costs(problem: Problem, costs: Floats, row_of_posted: Indices) -> Floats:
+    sums = np.bincount(row_of_posted, costs).astype(float)
+    if problem.C is not None and not np.isfinite(sums).all():
+        raise InvalidRequest.at("/C", "C times the weights overflows float64. Lower C or the weights.")
+    return sums
+
+
 def _distinct_points(points: Points, posted: Indices, budget: Budget) -> tuple[Points, Indices]:
     n_rows, n_features = points.shape
     densify = is_full(points, _FULL)
@@ -162,7 +176,7 @@ def _resolve(problem: Problem, points: Points, weights: Floats) -> tuple[Kernel,
     if problem.scaling == "none" and not needs_gamma:
         return kernel, None
     columns = Columns.of(points, weights)
-    scaler = columns.scaler(problem.scaling)
+    scaler = columns.scaler(problem.scaling, problem.n_scaled)
     if scaler is not None and not (np.isfinite(scaler.offset + scaler.scale) & (scaler.scale > 0)).all():
         raise InvalidRequest.at("/scaling", "The spread of a column is beyond the range of float64. Change its unit.")
     if not needs_gamma:

@@ -1,38 +1,32 @@
 """From a solver's α to the model that is served: its coefficients and b."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, is_full, norm, to_dense
+from softmargin.svm.arrays import Floats, combine, is_full, norm, to_dense
 from softmargin.svm.budget import Budget
-from softmargin.svm.fit import ExactSolution
+from softmargin.svm.fit import Candidate
 from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores
 from softmargin.svm.model.rounding import ROUNDING, UNIT
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.row_terms import terms_of_rows
+from softmargin.svm.solvers.base import Solution
 
 _FULL = 1 / 24  # NumPy scores dense support vectors faster than SciPy does sparse ones down to this share of entries.
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A solution that has yet to be certified. Columns have an entry for each prepared row."""
-
+def finish(prepared: Prepared, solution: Solution, budget: Budget) -> Candidate:
+    if solution.rounded is not None:
+        return solution.rounded
     model: Model
-    alpha: Floats
-    costs: Floats
-    b_interval: tuple[float, float]
-    solver: str
-    iterations: int
-    terms: Scores | None = None  # model.terms of the rows, if they are known already.
-    exact: ExactSolution | None = None
-    alpha_unique: bool | None = None
-
-
-def linear_model(prepared: Prepared, w: Floats) -> LinearModel:
-    """From w in the coordinates of the prepared features. b is left at 0."""
-    return LinearModel(0.0, norm(w), w if prepared.scaler is None else w / prepared.scaler.scale)
+    beta, w, coefficients = solution.alpha * prepared.labels, solution.w, solution.coefficients
+    if prepared.kernel.type == "linear":
+        w = combine(prepared.features, beta)[0] if w is None else w
+        model = LinearModel(0.0, norm(w), w if prepared.scaler is None else w / prepared.scaler.scale)
+    else:
+        model = kernel_model(prepared, prepared.per_point(beta) if coefficients is None else coefficients)
+    return _with_intercept(prepared, model, solution.alpha, budget)
 
 
 def kernel_model(prepared: Prepared, coefficients: Floats) -> KernelModel:
@@ -44,32 +38,32 @@ def kernel_model(prepared: Prepared, coefficients: Floats) -> KernelModel:
     return KernelModel(0.0, 0.0, prepared.kernel, vectors, coefficients[support], prepared.scaler)
 
 
-def finish(prepared: Prepared, model: Model, alpha: Floats, solver: str, iterations: int, budget: Budget) -> Candidate:
+def _with_intercept(prepared: Prepared, model: Model, alpha: Floats, budget: Budget) -> Candidate:
     """Gives the model its b and, for a kernel, its ‖w‖."""
     terms, costs = terms_of_rows(model, prepared, budget), prepared.costs
     free, nearest = (alpha > 0) & (alpha < costs), np.where(alpha > costs / 2, costs, 0.0)
     # Several b can be optimal only if every α is at a bound, but for the rounding of Σαy.
     on_bounds = nearest.any() and np.all(np.abs(alpha - nearest) <= 4 * ROUNDING * alpha.sum())
-    low, high = _flat_stretch(prepared, terms) if on_bounds or not free.any() else (0.0, 0.0)
+    low, high = _intercept_interval(prepared, terms) if on_bounds or not free.any() else (0.0, 0.0)
     if free.any() and low < high:
         if isinstance(model, KernelModel):
             model = kernel_model(prepared, prepared.per_point(nearest * prepared.labels))
-        return finish(prepared, model, nearest, solver, iterations, budget)
+        return _with_intercept(prepared, model, nearest, budget)
     if free.any():
         low = high = _common_intercept(prepared.labels[free] - terms.values[free], terms.bounds[free])
     if isinstance(model, KernelModel):
         model = replace(model, w_norm=_feature_norm(prepared, alpha, terms))
-    return Candidate(replace(model, b=low / 2 + high / 2), alpha, costs, (low, high), solver, iterations, terms)
+    return Candidate(replace(model, b=low / 2 + high / 2), alpha, costs, (low, high), terms)
 
 
-def widened(prepared: Prepared, candidate: Candidate, factor: float, budget: Budget) -> Candidate:
+def rescaled(prepared: Prepared, candidate: Candidate, factor: float, budget: Budget) -> Candidate:
     """The candidate with w and α multiplied by a factor just above 1."""
     model = candidate.model
     if isinstance(model, LinearModel):
         model = replace(model, w=factor * model.w, w_norm=factor * model.w_norm)
     elif isinstance(model, KernelModel):
         model = replace(model, coefficients=factor * model.coefficients)
-    return finish(prepared, model, factor * candidate.alpha, candidate.solver, candidate.iterations, budget)
+    return _with_intercept(prepared, model, factor * candidate.alpha, budget)
 
 
 def _common_intercept(offsets: Floats, bounds: Floats) -> float:
@@ -79,7 +73,7 @@ def _common_intercept(offsets: Floats, bounds: Floats) -> float:
     return next((simple for simple in (0.0, 1.0, -1.0) if low <= simple <= high), low / 2 + high / 2)
 
 
-def _flat_stretch(prepared: Prepared, terms: Scores) -> tuple[float, float]:
+def _intercept_interval(prepared: Prepared, terms: Scores) -> tuple[float, float]:
     """With no free row, b minimises the hinge sum. Its slope starts at −ΣC₊ and rises by Cᵢ at each yᵢ − termᵢ."""
     offsets, costs = prepared.labels - terms.values, prepared.costs
     order = np.argsort(offsets, kind="stable")

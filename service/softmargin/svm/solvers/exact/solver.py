@@ -10,66 +10,74 @@ from flint import fmpq
 
 from softmargin.svm.arrays import Floats
 from softmargin.svm.budget import Budget
-from softmargin.svm.finish import Candidate, kernel_model
-from softmargin.svm.fit import ExactSolution
+from softmargin.svm.fit import Candidate, ExactSolution
 from softmargin.svm.model.decision_function import LinearModel, Model
-from softmargin.svm.model.rounding import rounded_root
+from softmargin.svm.model.rounding import ROUNDING, rounded_root
 from softmargin.svm.prepare import Prepared
-from softmargin.svm.rational import RationalProblem, binary, decimals
+from softmargin.svm.prepare.finish import kernel_model
+from softmargin.svm.rational import binary, decimals
 from softmargin.svm.separability import refusal, refuse_overlap
-from softmargin.svm.solvers import active_set
-from softmargin.svm.solvers.active_set import Box, Numbers, Outcome
-from softmargin.svm.solvers.rational_algebra import (
+from softmargin.svm.solvers import pivoting
+from softmargin.svm.solvers.base import Solution
+from softmargin.svm.solvers.exact.algebra import (
     NEGLIGIBLE,
     ZERO,
-    Allowance,
     ExactAlgebra,
     GramAlgebra,
+    OperationBudget,
     OutOfOperations,
     RoundedAlgebra,
     height,
 )
+from softmargin.svm.solvers.exact.problem import RationalProblem
+from softmargin.svm.solvers.pivoting import Box, Numbers, Outcome
 
 _MAX_BITS = 1000 * math.log2(10)  # A thousand digits.
 _OPERATIONS = 1e9  # About a second.
-_MAX_PIVOTS = 1_000_000  # The allowance is what ends a long run.
+_MAX_PIVOTS = 1_000_000  # The budget of operations is what ends a long run.
 
 
-def finish_exactly(prepared: Prepared, start: Outcome | None, budget: Budget) -> Candidate | None:
-    """For a linear or polynomial kernel. None if the allowance runs out."""
-    problem = RationalProblem(prepared, Allowance(_OPERATIONS))
+def exact(data: Prepared, budget: Budget, tolerance: float, start: Solution | None) -> Solution | None:
+    """For a linear or polynomial kernel. None if the operations run out."""
+    problem = RationalProblem(data, OperationBudget(_OPERATIONS))
     try:
-        if start is not None and _hopelessly_long(problem, start.basis):
+        if start is not None and _hopelessly_long(problem, _basis(data, start)):
             return None
-        algebra = ExactAlgebra(
-            problem.exact_kernel(problem.features, problem.features), problem.labels, problem.allowance
-        )
+        gram = problem.exact_kernel(problem.features, problem.features)
+        algebra = ExactAlgebra(gram, problem.labels, problem.operations)
         outcome = _pivot(problem, algebra, start, budget)
         if outcome.status == "unbounded":
-            raise refusal(prepared, np.flatnonzero(outcome.beta != 0))
+            raise refusal(data, np.flatnonzero(outcome.beta != 0))
         optimum = _Optimum.of(problem, algebra, outcome.beta, ZERO)
         if optimum is None:
             return None
-        if (exact := optimum.exact_solution()) is None:
-            return optimum.rounded("high_precision", outcome.pivots)
-        unique = optimum.alpha_is_unique(algebra, outcome.basis, budget)
-        return replace(optimum.rounded("exact", outcome.pivots), exact=exact, alpha_unique=unique)
+        fractions = optimum.exact_solution()
+        unique = fractions and optimum.alpha_is_unique(algebra, outcome.basis, budget)
+        return optimum.solution(outcome.pivots, fractions, unique)
     except OutOfOperations:
         return None
 
 
-def finish_precisely(prepared: Prepared, start: Outcome | None, budget: Budget) -> Candidate | None:
-    """For any kernel, with about a hundred digits. None if the allowance runs out or there seems to be no optimum."""
-    problem = RationalProblem(prepared, Allowance(2 * _OPERATIONS))
+def high_precision(data: Prepared, budget: Budget, tolerance: float, start: Solution | None) -> Solution | None:
+    """For any kernel, with about a hundred digits. None if the operations run out or there seems to be no optimum."""
+    if start is not None and start.unbounded:
+        refuse_overlap(data, start.alpha, budget)
+    problem = RationalProblem(data, OperationBudget(2 * _OPERATIONS))
     try:
-        algebra = RoundedAlgebra(problem.rounded_gram(), problem.labels, problem.allowance)
+        algebra = RoundedAlgebra(problem.rounded_gram(), problem.labels, problem.operations)
         outcome = _pivot(problem, algebra, start, budget)
         if outcome.status == "unbounded":
-            refuse_overlap(prepared, outcome.beta, budget)
+            refuse_overlap(data, outcome.beta, budget)
         optimum = _Optimum.of(problem, algebra, outcome.beta, NEGLIGIBLE) if outcome.status == "optimal" else None
-        return None if optimum is None else optimum.rounded("high_precision", outcome.pivots)
+        return None if optimum is None else optimum.solution(outcome.pivots)
     except (OutOfOperations, ZeroDivisionError):
         return None
+
+
+def _basis(data: Prepared, start: Solution) -> list[int]:
+    """Where the start names none, its free rows, which may prove dependent."""
+    free = (start.alpha > 0) & (start.alpha < data.costs * (1 - 32 * ROUNDING))
+    return start.basis or np.flatnonzero(free).tolist() or [0]
 
 
 def _hopelessly_long(problem: RationalProblem, basis: list[int]) -> bool:
@@ -78,18 +86,18 @@ def _hopelessly_long(problem: RationalProblem, basis: list[int]) -> bool:
     return len(basis) * height(problem.exact_kernel(point, point).flat) > 12 * _MAX_BITS
 
 
-def _pivot(problem: RationalProblem, algebra: GramAlgebra, start: Outcome | None, budget: Budget) -> Outcome:
-    box, zero = problem.box, np.full(len(problem.labels), ZERO)
-    if start is not None and start.status != "unbounded" and np.isfinite(start.beta).all():
+def _pivot(problem: RationalProblem, algebra: GramAlgebra, start: Solution | None, budget: Budget) -> Outcome:
+    data, box, zero = problem.prepared, problem.box, np.full(len(problem.labels), ZERO)
+    if start is not None and not start.unbounded and np.isfinite(start.alpha).all():
         # Off the basis each α goes to its nearer bound, so the optimum is a vertex and its fractions are short.
-        beta = np.where(np.abs(start.beta) > problem.prepared.costs / 2, box.lower + box.upper, zero)
-        for row, value in zip(start.basis, binary(start.beta[start.basis]), strict=True):
+        basis, beta = _basis(data, start), np.where(start.alpha > data.costs / 2, box.lower + box.upper, zero)
+        for row, value in zip(basis, binary((start.alpha * data.labels)[basis]), strict=True):
             beta[row] = value if problem.costs is None else min(max(value, box.lower[row]), box.upper[row])
         try:
-            return active_set.solve(algebra, box, beta, start.basis, _MAX_PIVOTS, budget.tick)
+            return pivoting.solve(algebra, box, beta, basis, _MAX_PIVOTS, budget.tick)
         except ZeroDivisionError:
             pass  # Rounding made a dependent basis look independent.
-    return active_set.solve(algebra, box, zero, [0], _MAX_PIVOTS, budget.tick)
+    return pivoting.solve(algebra, box, zero, [0], _MAX_PIVOTS, budget.tick)
 
 
 @dataclass(frozen=True)
@@ -127,7 +135,7 @@ class _Optimum:
     def _cleaned(self, values: Numbers, sizes: Any) -> Numbers:
         return np.where(abs(values) > sizes * self.precision, values, ZERO)
 
-    def rounded(self, solver: str, pivots: int) -> Candidate:
+    def solution(self, pivots: int, exact: ExactSolution | None = None, unique: bool | None = None) -> Solution:
         """Raises OverflowError if a number is beyond float64."""
         problem, prepared = self.problem, self.problem.prepared
         low, high = self.b_interval
@@ -154,7 +162,8 @@ class _Optimum:
         least, b, greatest = _floats(self._cleaned(intercepts, size)).tolist()
         costs = prepared.costs if problem.costs is None else _floats(problem.costs)
         alpha = _floats(abs(self.beta))
-        return Candidate(replace(model, b=b), alpha, costs, (least, greatest), solver, pivots)
+        rounded = Candidate(replace(model, b=b), alpha, costs, (least, greatest), None, exact, unique)
+        return Solution(alpha, "exact" if exact else "high_precision", pivots, rounded=rounded)
 
     def exact_solution(self) -> ExactSolution | None:
         """None if a number has too many digits."""
@@ -197,9 +206,9 @@ class _Optimum:
         targets = decimals(rises[rows].astype(float) - falls[rows])
         zero = np.full(len(rows), ZERO)
         cone = Box(zero, zero, ~falls[rows], ~rises[rows])
-        on_margin = ExactAlgebra(algebra.gram[np.ix_(rows, rows)], targets, problem.allowance)
+        on_margin = ExactAlgebra(algebra.gram[np.ix_(rows, rows)], targets, problem.operations)
         start = np.flatnonzero(np.isin(rows, basis)).tolist()
-        return active_set.solve(on_margin, cone, zero, start, _MAX_PIVOTS, budget.tick).status == "optimal"
+        return pivoting.solve(on_margin, cone, zero, start, _MAX_PIVOTS, budget.tick).status == "optimal"
 
 
 def _fraction(number: fmpq) -> Fraction:

@@ -32,13 +32,16 @@ class Columns(NamedTuple):
             variance += _spread(rough.apply(block), shares[rows], mean)
         return cls(low, high, origin + unit * mean, unit * np.sqrt(variance))
 
-    def scaler(self, scaling: Scaling) -> Scaler | None:
+    def scaler(self, scaling: Scaling, n_scaled: int | None) -> Scaler | None:
         if scaling == "none":
             return None
         middle, half_range = self.low / 2 + self.high / 2, self.high / 2 - self.low / 2
         offset, scale = (self.mean, self.deviation) if scaling == "standard" else (middle, half_range)
         constant = self.low == self.high
-        return Scaler(np.where(constant, self.low, offset), np.where(constant, 1.0, scale))
+        offset, scale = np.where(constant, self.low, offset), np.where(constant, 1.0, scale)
+        if n_scaled is not None:
+            offset[n_scaled:], scale[n_scaled:] = 0.0, 1.0
+        return Scaler(offset, scale)
 
     def gamma(self, scaler: Scaler | None) -> float:
         """1 / (features × the variance of all entries after scaling), and 1 for constant data."""

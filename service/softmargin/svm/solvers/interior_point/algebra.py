@@ -12,7 +12,7 @@ from scipy.linalg.lapack import dtrtrs
 
 from softmargin.svm.arrays import Floats, Indices, Points, combine, row_blocks, to_dense
 from softmargin.svm.model.rounding import ROUNDING, UNIT
-from softmargin.svm.solvers.factors import graded_qr
+from softmargin.svm.solvers.interior_point.factors import graded_qr
 
 _NOISE = 2.0**-43  # A residual below this share of its terms is rounding, as a basis amplifies it.
 _DEPENDENT = 1e-11  # A row this close to the affine hull of the basis, column by column, is taken to lie in it.

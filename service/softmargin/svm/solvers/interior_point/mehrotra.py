@@ -95,17 +95,17 @@ class _NewtonSystem:
 
     def corrector(self, aim: Floats) -> tuple[Floats, Floats, Floats]:
         """The steps that aim at s = aim[0] and ξ = aim[1], were α and μ to stay."""
-        pull = self.shortfall + aim[0] - aim[1]
-        return self._steps(pull, self._signed(pull) @ self.points, aim - self.slacks)
+        residual = self.shortfall + aim[0] - aim[1]
+        return self._steps(residual, self._signed(residual) @ self.points, aim - self.slacks)
 
-    def _signed(self, pull: Floats, rows: slice = slice(None)) -> Floats:
-        signed: Floats = self.labels[rows] * (self.alpha[rows] + self.weights[rows] * pull)
+    def _signed(self, residual: Floats, rows: slice = slice(None)) -> Floats:
+        signed: Floats = self.labels[rows] * (self.alpha[rows] + self.weights[rows] * residual)
         return signed
 
-    def _steps(self, pull: Floats, signed_sum: Floats, centring: Floats) -> tuple[Floats, Floats, Floats]:
-        step, _ = dpotrs(self.factor, np.append(signed_sum - self.plane[:-1], self._signed(pull).sum()))
+    def _steps(self, residual: Floats, signed_sum: Floats, centring: Floats) -> tuple[Floats, Floats, Floats]:
+        step, _ = dpotrs(self.factor, np.append(signed_sum - self.plane[:-1], self._signed(residual).sum()))
         dual_step = np.empty_like(centring)
-        np.multiply(self.weights, pull - self.labels * (self.points @ step[:-1] + step[-1]), out=dual_step[0])
+        np.multiply(self.weights, residual - self.labels * (self.points @ step[:-1] + step[-1]), out=dual_step[0])
         np.negative(dual_step[0], out=dual_step[1])
         centring -= self.ratios * dual_step
         return step, dual_step, centring

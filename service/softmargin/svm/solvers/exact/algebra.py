@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from softmargin.svm.solvers.active_set import Numbers
+from softmargin.svm.solvers.pivoting import Numbers
 
 ZERO: Any = fmpq()
 PRECISION = 384  # Bits.
@@ -17,15 +17,15 @@ class OutOfOperations(Exception):
     pass
 
 
-class Allowance:
+class OperationBudget:
     """Work left, in operations on machine words. It is counted, not timed, so that every run stops alike."""
 
     def __init__(self, operations: float) -> None:
-        self.operations = operations
+        self.left = operations
 
     def spend(self, operations: float) -> None:
-        self.operations -= operations
-        if self.operations < 0:
+        self.left -= operations
+        if self.left < 0:
             raise OutOfOperations
 
 
@@ -39,8 +39,8 @@ class GramAlgebra(ABC):
 
     largest_entry: fmpq
 
-    def __init__(self, gram: Numbers, targets: Numbers, allowance: Allowance) -> None:
-        self.gram, self.targets, self.allowance = gram, targets, allowance
+    def __init__(self, gram: Numbers, targets: Numbers, operations: OperationBudget) -> None:
+        self.gram, self.targets, self.operations = gram, targets, operations
 
     @abstractmethod
     def _solve(self, matrix: list[list[Any]], right: list[Any]) -> Numbers: ...
@@ -89,20 +89,20 @@ class GramAlgebra(ABC):
 
 
 class ExactAlgebra(GramAlgebra):
-    def __init__(self, gram: Numbers, targets: Numbers, allowance: Allowance) -> None:
-        super().__init__(gram, targets, allowance)
+    def __init__(self, gram: Numbers, targets: Numbers, operations: OperationBudget) -> None:
+        super().__init__(gram, targets, operations)
         self.largest_entry, self.entry_bits = max(gram.diagonal()), height(gram.diagonal())
 
     def _solve(self, matrix: list[list[Any]], right: list[Any]) -> Numbers:
         size = len(right)
         # p-adic lifting: one product of the matrix with a vector of words, for each word of the answer.
         answer_bits = size * self.entry_bits + height(right)
-        self.allowance.spend(size**2 * (300 + size + answer_bits / 16 * (4 + self.entry_bits / 64)))
+        self.operations.spend(size**2 * (300 + size + answer_bits / 16 * (4 + self.entry_bits / 64)))
         return np.array(fmpq_mat(matrix).solve(fmpq_mat(size, 1, right)).entries())
 
     def _multiply(self, block: Numbers, vector: Numbers) -> Numbers:
         bits = height(vector) + self.entry_bits
-        self.allowance.spend(block.size * (300 + bits / 32) + 40 * sum(block.shape) * multiplication_cost(bits))
+        self.operations.spend(block.size * (300 + bits / 32) + 40 * sum(block.shape) * multiplication_cost(bits))
         return np.array((fmpq_mat(block.tolist()) * fmpq_mat(len(vector), 1, vector.tolist())).entries())
 
     def _without_noise(self, values: Numbers, rows: list[int], beta: Numbers) -> Numbers:
@@ -112,18 +112,18 @@ class ExactAlgebra(GramAlgebra):
 class RoundedAlgebra(GramAlgebra):
     """For a kernel matrix of `arb` numbers: one that is irrational, or too long to solve exactly."""
 
-    def __init__(self, gram: Numbers, targets: Numbers, allowance: Allowance) -> None:
-        super().__init__(gram, targets, allowance)
+    def __init__(self, gram: Numbers, targets: Numbers, operations: OperationBudget) -> None:
+        super().__init__(gram, targets, operations)
         ctx.prec = PRECISION
         self.largest_entry = max(_rational(gram.diagonal()))
 
     def _solve(self, matrix: list[list[Any]], right: list[Any]) -> Numbers:
         size = len(right)
-        self.allowance.spend(size**2 * (300 + 25 * size))
+        self.operations.spend(size**2 * (300 + 25 * size))
         return _rational(arb_mat(matrix).solve(arb_mat(size, 1, right), algorithm="approx").entries())
 
     def _multiply(self, block: Numbers, vector: Numbers) -> Numbers:
-        self.allowance.spend(300 * block.size + 10_000 * sum(block.shape))
+        self.operations.spend(300 * block.size + 10_000 * sum(block.shape))
         return _rational((arb_mat(block.tolist()) * arb_mat(len(vector), 1, vector.tolist())).entries())
 
     def _without_noise(self, values: Numbers, rows: list[int], beta: Numbers) -> Numbers:

@@ -1,38 +1,31 @@
 """A linear problem to full accuracy: the interior-point method finds the active set, and pivoting settles it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, norm, to_dense
 from softmargin.svm.budget import Budget
-from softmargin.svm.solvers import active_set, interior_point
-from softmargin.svm.solvers.active_set import Box, Outcome
-from softmargin.svm.solvers.float_algebra import FloatAlgebra
+from softmargin.svm.solvers import pivoting
+from softmargin.svm.solvers.interior_point import mehrotra
+from softmargin.svm.solvers.interior_point.algebra import FloatAlgebra
+from softmargin.svm.solvers.pivoting import Box, Outcome
 
 # The interior-point method needs finite costs, and takes longer the larger they are. A solution in which no α reaches
 # a ceiling is also the solution without it. They are in units of 1/‖x‖².
 _CEILINGS = (1e12, 1e24, 1e48, 1e96)
 
 
-class DenseSolution(NamedTuple):
-    outcome: Outcome
-    algebra: FloatAlgebra  # Holds w.
-    iterations: int
-
-
-def solve(points: Points, labels: Floats, costs: Floats, budget: Budget) -> DenseSolution:
+def solve(algebra: FloatAlgebra, costs: Floats, budget: Budget) -> Outcome:
     """The outcome is `unbounded` where a hard margin seems to have no solution, which is still to be proved."""
-    algebra, iterations = FloatAlgebra(points, labels), 0
+    points, labels, iterations = algebra.points, algebra.targets, 0
     squared_radius = np.float64(norm(algebra.column_sizes)) ** 2 or 1.0
     for ceiling in _CEILINGS:
         limits = np.minimum(costs, min(ceiling / squared_radius, 1e150))
-        iterate = interior_point.solve(points, labels, limits, budget)
+        iterate = mehrotra.solve(points, labels, limits, budget)
         iterations += iterate.iterations
         if not (iterate.at_cost & (limits < costs)).any():
             break
         if np.isinf(costs).any() and (overlap := _find_overlap(points, labels, iterate.alpha, budget)):
-            return DenseSolution(overlap, algebra, iterations)
+            return overlap._replace(pivots=iterations)
 
     alpha = np.where(iterate.at_zero, 0.0, np.where(iterate.at_cost, limits, iterate.alpha))
     room = np.minimum(alpha, costs - alpha)
@@ -40,22 +33,21 @@ def solve(points: Points, labels: Floats, costs: Floats, budget: Budget) -> Dens
     free = np.flatnonzero(room)
     roomiest = free[np.argsort(-room[free], kind="stable")[: 1000 + 8 * points.shape[1]]]
     basis = algebra.independent_rows(roomiest, np.sqrt(room[roomiest] / room.max())) if len(free) else [0]
-    outcome = _pivot(algebra, labels, costs, labels * alpha, basis, budget)
-    return DenseSolution(outcome, algebra, iterations + outcome.pivots)
+    outcome = _pivot(algebra, costs, labels * alpha, basis, budget)
+    return outcome._replace(pivots=iterations + outcome.pivots)
 
 
-def _pivot(
-    algebra: FloatAlgebra, labels: Floats, costs: Floats, beta: Floats, basis: list[int], budget: Budget
-) -> Outcome:
+def _pivot(algebra: FloatAlgebra, costs: Floats, beta: Floats, basis: list[int], budget: Budget) -> Outcome:
     n_rows, n_features = algebra.points.shape
     max_pivots = 200 + 20 * n_features + min(4 * n_rows, 2000)
-    box = Box.of_costs(labels, costs, np.isfinite(costs))
-    return active_set.solve(algebra, box, beta, basis, max_pivots, budget.tick)
+    box = Box.of_costs(algebra.targets, costs, np.isfinite(costs))
+    return pivoting.solve(algebra, box, beta, basis, max_pivots, budget.tick)
 
 
 def _find_overlap(points: Points, labels: Floats, alpha: Floats, budget: Budget) -> Outcome | None:
     """A few rows whose convex hulls meet, sought among ever more of the rows with the largest α in each class."""
-    ranked = [members[np.argsort(-alpha[members], kind="stable")] for members in _classes(labels)]
+    order = np.argsort(-alpha, kind="stable")
+    ranked = order[labels[order] > 0], order[labels[order] < 0]
     for size in 2 * (points.shape[1] + 10) * 4 ** np.arange(4):
         rows = np.concatenate([members[:size] for members in ranked])
         budget.reserve(24 * len(rows) * points.shape[1], "The search for overlapping rows")
@@ -63,7 +55,7 @@ def _find_overlap(points: Points, labels: Floats, alpha: Floats, budget: Budget)
         subset = to_dense(points[rows])
         subset /= np.where(subset.any(axis=0), np.abs(subset).max(axis=0), 1)
         algebra = FloatAlgebra(subset, labels[rows])
-        outcome = _pivot(algebra, labels[rows], np.full(len(rows), np.inf), np.zeros(len(rows)), [0], budget)
+        outcome = _pivot(algebra, np.full(len(rows), np.inf), np.zeros(len(rows)), [0], budget)
         if outcome.status == "unbounded":
             ray = np.zeros(len(labels))
             ray[rows] = outcome.beta
@@ -71,7 +63,3 @@ def _find_overlap(points: Points, labels: Floats, alpha: Floats, budget: Budget)
         if len(rows) == len(labels):
             break
     return None
-
-
-def _classes(labels: Floats) -> tuple[np.ndarray, ...]:
-    return np.flatnonzero(labels > 0), np.flatnonzero(labels < 0)

@@ -1,0 +1,71 @@
+"""Which solvers a problem gets, and in what order. Training goes down the list until a fit is certified."""
+
+from typing import NamedTuple
+
+from softmargin.svm.arrays import is_sparse
+from softmargin.svm.budget import Budget
+from softmargin.svm.prepare import Prepared
+from softmargin.svm.solvers.base import EXACT, FULL_ACCURACY, Solution, Solver
+from softmargin.svm.solvers.exact.problem import MAX_POSTED_ROWS
+from softmargin.svm.solvers.exact.solver import exact, high_precision
+from softmargin.svm.solvers.interior_point import on_cheap_factor, on_costly_factor, on_features
+
+SMALL_ROWS, EXACT_FEATURES = 100, 10  # Rational pivots take milliseconds, and the fractions stay short.
+_SMALL_ENTRIES = 10_000  # Rows × features that are cheap to turn into rational numbers.
+_RESCUE_ROWS = 500  # Up to here, high precision can take over where float64 fails.
+_DENSE_FEATURES, _SPARSE_FEATURES = 2500, 1000  # An interior-point step costs rows × features².
+_STIFF = 1e4  # From this C·K(x, x) on, SMO slows down, and the interior-point method does not.
+
+
+class Step(NamedTuple):
+    solver: Solver
+    finishers: tuple[Solver, ...] = ()  # They start from its solution, and the first to succeed replaces it.
+
+
+def route(data: Prepared, tolerance: float = FULL_ACCURACY) -> list[Step]:
+    n_rows, n_features = len(data.labels), data.points.shape[1]
+    if tolerance == EXACT:  # For a fit in hand, which training has already made exact where that is promised.
+        untried = _has_rational_kernel(data) and not exact_is_promised(data)
+        rational = [exact, high_precision] if untried else [high_precision]
+        return list(map(Step, rational)) if len(data.problem.labels) <= MAX_POSTED_ROWS else []
+
+    if is_sparse(data.points):
+        narrow = n_features <= min(n_rows, _SPARSE_FEATURES)
+    else:
+        narrow = min(n_rows, n_features) <= _DENSE_FEATURES
+
+    solvers: list[Solver]
+    if data.kernel.type == "linear" and narrow:
+        solvers = [on_features, smo]
+    elif n_rows <= SMALL_ROWS or data.costs.max() * data.diagonal.max() >= _STIFF:
+        solvers = [on_cheap_factor, smo, on_costly_factor]
+    else:
+        solvers = [smo, on_costly_factor]
+
+    first, *fallbacks = map(Step, solvers)
+    if tolerance <= FULL_ACCURACY and n_rows <= SMALL_ROWS and n_rows * n_features <= _SMALL_ENTRIES:
+        first = Step(first.solver, (exact, high_precision) if exact_is_promised(data) else (high_precision,))
+    elif n_rows <= _RESCUE_ROWS:
+        fallbacks.append(Step(high_precision))
+    return [first, *fallbacks]
+
+
+def exact_is_promised(data: Prepared) -> bool:
+    small = len(data.posted) <= SMALL_ROWS and len(data.problem.labels) <= MAX_POSTED_ROWS
+    return small and data.points.shape[1] <= EXACT_FEATURES and _has_rational_kernel(data)
+
+
+def _has_rational_kernel(data: Prepared) -> bool:
+    return data.kernel.type != "rbf" and data.scaler is None
+
+
+def smo(data: Prepared, budget: Budget, tolerance: float, start: Solution | None) -> Solution:
+    from softmargin.svm.solvers.smo import solve
+
+    scale = data.cost_scale
+    guess = None if start is None or start.unbounded else start.alpha * scale
+    found = solve(
+        data.features, data.labels, data.costs * scale, data.kernel, budget,
+        tolerance=tolerance, start=guess, shift=data.shift,
+    )  # fmt: skip
+    return Solution(found.alpha / scale, "decomposition", found.iterations, b=found.b if scale == 1 else None)

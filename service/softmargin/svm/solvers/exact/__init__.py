@@ -1,0 +1,1 @@
+"""Pivoting on rational numbers: exact, or with about a hundred digits."""
