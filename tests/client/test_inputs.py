@@ -72,7 +72,7 @@ def test_numbered_columns_out_of_order_are_not_scored_in_that_order(client, name
         (np.array([1.0, 2.0]), [1, -1], r"shape \(2,\)"),
         ([1.0, 2.0], [1, -1], "/points/0"),
         ([], [], "/points"),
-        (csr_array(np.eye(2)), [1, -1], "toarray"),
+        (csr_array(np.eye(2) * 1j), [1, -1], "real numbers"),
         (FRAME.assign(b=["1", "2", "3"]), LABELS, "Column 'b' holds more than numbers"),
         (FRAME.assign(b=pd.to_datetime([1, 2, 3])), LABELS, "Column 'b' holds more than numbers"),
         (FRAME.assign(b=pd.array([1, None, 3])), LABELS, "/points/1: Column 'b' has a missing"),

@@ -18,14 +18,18 @@ from softmargin.errors import TooLarge, UnsupportedMediaType
 from softmargin.operations.context import perform
 from softmargin.operations.scoring import with_version
 from softmargin.operations.served import Served
+from softmargin.schemas import binary
 from softmargin.schemas.base import Rules
 from softmargin.schemas.parsing import Body, Schema
+from softmargin.schemas.rows import Rows
 from softmargin.store.registry import Resolved
 from softmargin.workers.pool import WorkerPool
 from softmargin.workers.racing import Abandoned, cancel_when
 
 # About 20 ms of scoring. More would hold up other requests, and goes to a worker.
 INLINE_WORK = 300_000_000
+
+_BINARY = binary.MEDIA_TYPE.encode()
 
 
 def json_response(content: bytes, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -54,14 +58,17 @@ class Call:
                 yield chunk
                 if not message.get("more_body"):
                     return
-        hint = "Upload the rows as a data set" if setting == "max_body" else "Send less"
+        hint = "Send the rows in binary or as an upload" if setting == "max_body" else "Send less"
         raise TooLarge(f"The body is past the limit of {limit:,} bytes. {hint}, or raise SOFTMARGIN_{setting.upper()}.")
 
     async def body(self, schema: type[Schema]) -> Body[Schema]:
         media_type = self.headers.get(b"content-type", b"application/json").partition(b";")[0].strip().lower()
-        if media_type != b"application/json" and not media_type.endswith(b"+json"):
+        in_binary = media_type == _BINARY and issubclass(schema, Rows)
+        if not in_binary and media_type != b"application/json" and not media_type.endswith(b"+json"):
             raise UnsupportedMediaType("Send JSON, with the header 'Content-Type: application/json'.")
-        content = b"".join([chunk async for chunk in self.chunks()])
+        content = b"".join([chunk async for chunk in self.chunks("max_upload" if in_binary else "max_body")])
+        if in_binary:
+            binary.check_start(content)
         return Body(schema, content, Rules(self.service.settings, self.caller.may_use_datasets))
 
     @runner
@@ -103,7 +110,7 @@ class Call:
         resolved = await self.service.resolver.resolve(name, ref)
         if body.is_small and (served := await self.cached_version(resolved)) is not None:
             request = body.parse()
-            if request.dataset is None and len(request.points) * served.model.work_per_row <= INLINE_WORK:
+            if request.dataset is None and request.n_rows * served.model.work_per_row <= INLINE_WORK:
                 return to_json(operation(self.service.context, request, served))
         content: bytes = await self._in_worker(self.service.data_workers, with_version, body, operation, resolved)
         return content

@@ -10,10 +10,18 @@ from pydantic.json_schema import models_json_schema
 from softmargin.api.access import PUBLIC, SCOPES
 from softmargin.api.problems import MEDIA_TYPE
 from softmargin.api.route_table import RouteTable
+from softmargin.schemas import binary
 from softmargin.schemas.problems import STATUSES, ProblemDocument
+from softmargin.schemas.rows import Rows
 
 _REFERENCE = "#/components/schemas/{model}"
 _INFERENCE_ERROR = {"type": "object", "properties": {"error": {"type": "string"}}, "required": ["error"]}
+_BINARY_BODY = {
+    "type": "string",
+    "format": "binary",
+    "description": "A safetensors file. Each array is named for its field, as in `points`, `labels` or "
+    "`points.values`, and the metadata's `request` is the JSON of the other fields.",
+}
 
 _declared: dict[type[BaseModel], None] = {ProblemDocument: None}
 
@@ -25,7 +33,10 @@ def reference(schema: type[BaseModel]) -> dict[str, str]:
 
 def takes(schema: type[BaseModel]) -> dict[str, Any]:
     """The `openapi_extra` of a route whose body is this schema."""
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": reference(schema)}}}}
+    content = {"application/json": {"schema": reference(schema)}}
+    if issubclass(schema, Rows):
+        content[binary.MEDIA_TYPE] = {"schema": _BINARY_BODY}
+    return {"requestBody": {"required": True, "content": content}}
 
 
 def failures(*statuses: int) -> dict[int | str, dict[str, Any]]:

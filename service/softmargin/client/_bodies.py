@@ -1,22 +1,30 @@
-"""From lists, arrays and data frames to a JSON body. The service checks the values."""
+"""From lists, arrays, sparse matrices and data frames to a JSON or binary body. The service checks the values."""
 
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic_core import PydanticSerializationError, to_json
 
 from softmargin.errors import InvalidRequest
+from softmargin.schemas.binary import BinaryBody, can_hold
 from softmargin.schemas.datasets import Dataset
+from softmargin.schemas.points import as_posted, split_points
 from softmargin.schemas.rows import ID_PATTERN
 
-Points = ArrayLike | Dataset  # A data frame is array-like, and so is the text of a data set's id.
+
+class SparseMatrix(Protocol):
+    def tocsr(self) -> Any: ...
+
+
+Points = ArrayLike | SparseMatrix | Dataset  # A data frame is array-like, and so is the text of a data set's id.
 
 _NUMBERS = "biuf"
+_MOST_NUMBERS_AS_TEXT = 10_000
 
 
 def with_rows(points: Points, labels: ArrayLike | None, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -31,9 +39,32 @@ def with_rows(points: Points, labels: ArrayLike | None, fields: Mapping[str, Any
         rows = {"points": points}
     elif hasattr(points, "columns"):
         rows = _frame(points)
+    elif hasattr(points, "tocsr"):
+        rows = {"points": _sparse(points)}
     else:
         rows = {"points": _matrix(points)}
     return rows | ({} if labels is None else {"labels": labels}) | dict(fields)
+
+
+def as_binary(body: Mapping[str, Any]) -> BinaryBody | None:
+    """None for a body that is better sent as JSON."""
+    points: Any = body.get("points")
+    if not (hasattr(points, "indptr") or (_is_plain_array(points) and points.size > _MOST_NUMBERS_AS_TEXT)):
+        return None
+    fields, arrays = split_points(points)
+    for name, value in body.items():
+        if name == "points":
+            continue
+        array = np.asanyarray(value) if hasattr(value, "__array__") and not hasattr(value, "columns") else None
+        if _is_plain_array(array):
+            arrays[name] = np.asarray(array)
+        else:
+            fields[name] = value
+    return BinaryBody(as_json(fields), arrays)
+
+
+def _is_plain_array(value: object) -> bool:
+    return isinstance(value, np.ndarray) and can_hold(value) and not np.ma.is_masked(value)
 
 
 def as_json(body: Mapping[str, Any]) -> bytes:
@@ -51,27 +82,46 @@ def _plain(value: Any) -> Any:
         return list(value)
     if hasattr(value, "columns"):
         raise TypeError("a data frame can stand only for a call's own points. Pass frame.to_numpy()")
+    if hasattr(value, "tocsr"):
+        return as_posted(_sparse(value))
     if hasattr(value, "__array__"):
         return np.asanyarray(value).tolist()
     raise TypeError(f"it holds a value of type {type(value).__name__}")
 
 
+def _check_two_dimensions(points: Any, shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        detail = f"Pass rows of numbers, not a {type(points).__name__} of shape {shape}. One row is [row]."
+        raise InvalidRequest.at("/points", detail)
+
+
 def _matrix(points: Any) -> Any:
     array = np.asanyarray(points)  # Unlike asarray, this keeps a mask, whose cells then arrive as null.
-    if array.ndim != 2:
-        raise InvalidRequest.at(
-            "/points",
-            f"Pass rows of numbers, not a {type(points).__name__} of shape {array.shape}. "
-            "One row is [row], and a sparse matrix needs toarray() or an upload as a LIBSVM file.",
-        )
-    return (array.astype(float) if array.dtype == bool else array).tolist()
+    _check_two_dimensions(points, array.shape)
+    if array.dtype == bool:
+        array = array.view(np.uint8)
+    elif array.dtype == np.longdouble:
+        array = array.astype(float)
+    return array if np.ma.is_masked(array) else np.asarray(array)
+
+
+def _sparse(points: Any) -> Any:
+    _check_two_dimensions(points, points.shape)
+    rows = points.tocsr()
+    if rows.dtype.kind not in _NUMBERS:
+        raise InvalidRequest.at("/points", f"A sparse matrix must hold real numbers, and this one has {rows.dtype}.")
+    if rows.dtype == bool or not can_hold(rows.data) or not rows.has_canonical_format:
+        rows = rows.copy()  # The caller's matrix stays as it is.
+        rows.sum_duplicates()
+        rows = rows.astype(float, copy=False)
+    return rows
 
 
 def _frame(frame: Any) -> dict[str, Any]:
     names = list(frame.columns)
     if not names or len(set(names)) < len(names):
         raise InvalidRequest.at("/points", "A data frame needs at least one column, and a distinct name for each.")
-    rows = {"points": np.column_stack([_column(frame, name) for name in names]).tolist()}
+    rows = {"points": np.column_stack([_column(frame, name) for name in names])}
     if not all(isinstance(name, Integral) for name in names):
         return rows | {"feature_names": list(map(str, names))}
     # Numbers are what pandas calls columns that have no names, so these go by position.

@@ -7,9 +7,10 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from softmargin.client._bodies import Points, as_json
+from softmargin.client._bodies import Points, as_binary, as_json
 from softmargin.client._connection import Request
 from softmargin.errors import InvalidRequest
+from softmargin.schemas.binary import MEDIA_TYPE
 from softmargin.schemas.datasets import Dataset
 from softmargin.schemas.registry import NAME
 from softmargin.schemas.training import TrainingRequest
@@ -40,15 +41,15 @@ def get(route: str, **query: object) -> Request:
 
 
 def post(route: str, body: Mapping[str, Any], **query: object) -> Request:
-    return Request("POST", route, _json(body) | {"params": _given(query)})
+    return Request("POST", route, _content(body) | {"params": _given(query)})
 
 
 def put(route: str, body: Mapping[str, Any]) -> Request:
-    return Request("PUT", route, _json(body))
+    return Request("PUT", route, _content(body))
 
 
 def computation(route: str, body: Mapping[str, Any]) -> Request:
-    return Request("POST", route, _json(body), _time_limit(body))
+    return Request("POST", route, _content(body), _time_limit(body))
 
 
 def training(name: str, body: Mapping[str, Any], idempotency_key: str | None, *, as_job: bool) -> Request:
@@ -56,7 +57,9 @@ def training(name: str, body: Mapping[str, Any], idempotency_key: str | None, *,
     if not re.fullmatch(r"[!-~]([ -~]*[!-~])?", key):
         raise InvalidRequest("An idempotency key is printable ASCII, with no space at either end.")
     headers = {"Idempotency-Key": key} | ({"Prefer": "respond-async"} if as_job else {})
-    return Request("POST", path("models", name, "versions"), _json(body, headers), 0 if as_job else _time_limit(body))
+    return Request(
+        "POST", path("models", name, "versions"), _content(body, headers), 0 if as_job else _time_limit(body)
+    )
 
 
 def upload(file: Path, stream: BinaryIO, options: Mapping[str, Any]) -> Request:
@@ -74,15 +77,19 @@ def is_long(points: Points, body: Mapping[str, Any]) -> bool:
     if body.get("search") is not None or isinstance(points, str):
         return True
     if isinstance(points, Dataset):
-        n_rows, width = points.n_samples, points.n_features
+        n_rows, n_numbers = points.n_samples, points.n_samples * points.n_features
+    elif hasattr(rows := body["points"], "shape"):
+        n_rows, n_numbers = rows.shape[0], rows.size
     else:
-        rows = body["points"]
-        n_rows, width = len(rows), len(rows[0]) if rows and isinstance(rows[0], Sized) else 0
-    return n_rows > _QUICK_ROWS or n_rows * width > _QUICK_NUMBERS
+        n_rows, n_numbers = len(rows), len(rows) * len(rows[0]) if rows and isinstance(rows[0], Sized) else 0
+    return n_rows > _QUICK_ROWS or n_numbers > _QUICK_NUMBERS
 
 
-def _json(body: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> dict[str, Any]:
-    return {"content": as_json(body), "headers": {"Content-Type": "application/json", **(headers or {})}}
+def _content(body: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> dict[str, Any]:
+    if (binary := as_binary(body)) is None:
+        return {"content": as_json(body), "headers": {"Content-Type": "application/json", **(headers or {})}}
+    described = {"Content-Type": MEDIA_TYPE, "Content-Length": str(binary.n_bytes)}
+    return {"content": binary, "headers": {**described, **(headers or {})}}
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

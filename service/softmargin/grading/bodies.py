@@ -23,7 +23,7 @@ class ClassBody(Body[GradeRequest]):
         try:
             return super().parse()
         except InvalidRequest as error:
-            if error.errors or (mended := _mended(self.content)) is None:
+            if error.errors or (mended := _mended(bytes(self.read()))) is None:
                 raise
         return Body(self.schema, mended, self.rules).parse()
 

@@ -8,7 +8,7 @@ from softmargin.errors import InvalidRequest
 from softmargin.readers.names import are_comparable, are_positions, match_names, plain
 from softmargin.readers.upload import listed, quoted
 from softmargin.schemas.datasets import Dataset
-from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays
+from softmargin.svm.arrays import NamedArrays, Points, is_sparse, points_from_arrays
 
 # Among the stored arrays of a LIBSVM file that was uploaded without `first_index`.
 BASE_ASSUMED = "first_index_assumed"
@@ -39,7 +39,7 @@ def check_classes(dataset: Dataset, columns: Columns, pointer: str) -> None:
         )
 
 
-def arrange_posted(points: Floats, names: list[str] | None, columns: Columns, pointer: str) -> Floats:
+def arrange_posted(points: Points, names: list[str] | None, columns: Columns, pointer: str) -> Points:
     if names is not None:
         check_name_count(names, points, f"{pointer}/feature_names")
     if are_comparable(columns.names, names):
@@ -51,10 +51,10 @@ def arrange_posted(points: Floats, names: list[str] | None, columns: Columns, po
                 else f"The model has no features {listed(unknown)}. Leave those columns out."
             )
             raise InvalidRequest.at(f"{pointer}/feature_names", detail)
-        return points.take(order, axis=1)
+        return points.take(order, axis=1) if isinstance(points, np.ndarray) else points[:, order].sorted_indices()
     if (width := points.shape[1]) != columns.width:
         detail = f"The rows have length {width} and the model takes {columns.width}. Send one number for each feature."
-        raise InvalidRequest.at(f"{pointer}/points/0", detail)
+        raise InvalidRequest.at(f"{pointer}/points/{'n_features' if is_sparse(points) else 0}", detail)
     return points
 
 

@@ -6,10 +6,11 @@ from softmargin.errors import InvalidRequest
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
 from softmargin.operations.fitting import Trained, load_problem
-from softmargin.operations.rows import load_rows, matrix
+from softmargin.operations.rows import load_rows
 from softmargin.operations.served import Served
 from softmargin.schemas.base import Rules
 from softmargin.schemas.grading import GradeRequest, Grades
+from softmargin.schemas.points import matrix
 from softmargin.schemas.scoring import Evaluation
 from softmargin.svm.model.decision_function import LinearModel
 from softmargin.svm.model.ties import TieRule

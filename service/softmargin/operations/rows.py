@@ -1,7 +1,5 @@
 """The rows that a request stands for, as arrays."""
 
-from itertools import starmap
-from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +20,6 @@ class Table(NamedTuple):
     columns: Columns
 
 
-def matrix(rows: list[list[float]]) -> Floats:
-    # On rows of 30 numbers this takes half the time of any NumPy constructor.
-    packed = bytearray().join(starmap(Struct(f"{len(rows[0])}d").pack, rows))
-    return np.frombuffer(packed).reshape(len(rows), -1)
-
-
 def load_rows(
     context: Context, request: Rows, columns: Columns | None = None, pointer: str = "", *, labels_optional: bool = False
 ) -> Table:
@@ -37,8 +29,8 @@ def load_rows(
     """
     labelled = isinstance(request, LabelledRows)
     if request.dataset is None:
-        assert request.points is not None
-        points = matrix(request.points)
+        points = request.points
+        assert points is not None
         if columns is not None:
             points = arrange_posted(points, request.feature_names, columns, pointer)
         posted = request.labels if isinstance(request, LabelledRows) else None

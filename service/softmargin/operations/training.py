@@ -1,6 +1,5 @@
 """Training: for the answer alone, for a stored version, or as a job."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +9,7 @@ from pydantic_core import to_json
 from softmargin.errors import StorageUnavailable
 from softmargin.operations.context import Context
 from softmargin.operations.fitting import Trained, load_problem, train
+from softmargin.operations.stored_requests import canonical, fingerprint
 from softmargin.schemas.base import Rules
 from softmargin.schemas.fit import Solved
 from softmargin.schemas.parsing import Body
@@ -30,13 +30,13 @@ def solve(context: Context, request: TrainingRequest) -> Solved:
 def create_version(context: Context, request: TrainingRequest, name: str, key: str | None) -> Accepted:
     with context.limited(request.time_limit) as budget:
         trained = train(context, request, budget)
-    return _store(context, name, trained, _claim(context, request, key))
+    return _store(context, name, trained, _claim(request, key))
 
 
 def submit_job(context: Context, request: TrainingRequest, name: str, key: str | None) -> Accepted:
     if request.dataset is None:
         load_problem(context, request)  # Its faults are cheap to find, and better told now.
-    return context.store.jobs.add(name, _canonical(request), request.dataset, _claim(context, request, key))
+    return context.store.jobs.add(name, b"".join(canonical(request)), request.dataset, _claim(request, key))
 
 
 def run_job(context: Context, attempt: Attempt) -> None:
@@ -50,17 +50,8 @@ def run_job(context: Context, attempt: Attempt) -> None:
     _store(context, name, trained, attempt)
 
 
-def fingerprint(context: Context, request: TrainingRequest) -> str:
-    """The same for two bodies that differ only in spacing, the order of fields or the spelling of numbers."""
-    return hashlib.sha256(_canonical(request)).hexdigest()
-
-
-def _canonical(request: TrainingRequest) -> bytes:
-    return request.model_dump_json(exclude_unset=True).encode()
-
-
-def _claim(context: Context, request: TrainingRequest, key: str | None) -> Claim | None:
-    return None if key is None else Claim(key, fingerprint(context, request))
+def _claim(request: TrainingRequest, key: str | None) -> Claim | None:
+    return None if key is None else Claim(key, fingerprint(request))
 
 
 def _store(context: Context, name: str, trained: Trained, occasion: Claim | Attempt | None) -> Accepted:

@@ -21,6 +21,7 @@ from softmargin.errors import TooLarge
 from softmargin.settings import Settings
 
 MAX_FAULTS = 20
+NOT_FINITE = "Send a finite number: NaN, infinity and numbers past 1.8e308 are refused"
 _MOST_FIELDS = 100
 
 Location = tuple[str | int, ...]

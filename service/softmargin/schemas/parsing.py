@@ -1,8 +1,10 @@
-"""From the bytes of a JSON body to a request, or to an error that points at each fault."""
+"""From the bytes of a JSON or binary body to a request, or to an error that points at each fault."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from mmap import ACCESS_COPY, mmap
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -10,7 +12,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from softmargin.errors import Fault, InvalidRequest
-from softmargin.schemas.base import MAX_FAULTS, Location, Rules, check_count
+from softmargin.schemas import binary
+from softmargin.schemas.base import MAX_FAULTS, NOT_FINITE, Location, Rules, check_count
+from softmargin.svm.arrays import NamedArrays
 from softmargin.svm.budget import Budget
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -30,7 +34,7 @@ _TINY_BYTES = _SMALL_MEMORY // _BYTES_PER_CONTAINER  # Small whatever it holds.
 _PLAINER = {
     "extra_forbidden": "This field is not known. Remove it, or check its spelling",
     "missing": "This field is required",
-    "finite_number": "Send a finite number: NaN, infinity and numbers past 1.8e308 are refused",
+    "finite_number": NOT_FINITE,
     "float_type": "Send a finite JSON number, not text, a boolean, an array or null",
     "list_type": "Send a JSON array",
     "model_type": "Send a JSON object",
@@ -46,38 +50,75 @@ class Body(Generic[Schema]):
     """A request that is not parsed yet, so that a large one can be handed to another process first."""
 
     schema: type[Schema]
-    content: bytes
+    content: binary.Buffer | Path  # A large body waits in a file.
     rules: Rules
 
-    @cached_property
-    def _size(self) -> tuple[int, int]:
-        """About how many arrays it has, and the bytes that reading it takes."""
-        characters = np.frombuffer(self.content, np.uint8)  # Ten times as fast as bytes.count.
-        arrays, objects, values = (int(np.count_nonzero(characters == mark)) for mark in b"[{,")
-        return arrays, values * _BYTES_PER_VALUE + (arrays + objects) * _BYTES_PER_CONTAINER
+    def read(self) -> binary.Buffer:
+        """A file is mapped, so that its arrays are never copied."""
+        if not isinstance(self.content, Path):
+            return self.content
+        with self.content.open("rb") as file:
+            return mmap(file.fileno(), 0, access=ACCESS_COPY)
 
-    @property
+    @cached_property
     def is_small(self) -> bool:
-        length = len(self.content)
-        return length <= _TINY_BYTES or (length <= _SMALL_BYTES and self._size[1] <= _SMALL_MEMORY)
+        if isinstance(content := self.content, Path) or len(content) > _SMALL_BYTES:
+            return False
+        if binary.is_binary(content):
+            header, _ = binary.split_header(content)
+            return len(header) <= _TINY_BYTES and _binary_memory(self._binary_parts(content)[1]) <= _SMALL_MEMORY
+        return len(content) <= _TINY_BYTES or _json_size(content)[1] <= _SMALL_MEMORY
 
     def parse(self) -> Schema:
-        if len(self.content) > _TINY_BYTES:
-            (n_arrays, memory), settings = self._size, self.rules.settings
-            if n_arrays > settings.max_rows + _ARRAYS_BESIDE_ROWS:
-                check_count(n_arrays, "rows and other arrays", settings, "max_rows")
-            Budget(memory=settings.max_memory).reserve(memory, "Reading this body")
-        try:
-            # NaN passes here, so that validation can point at it.
-            data = from_json(self.content.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True, cache_strings="keys")
-        except ValueError as error:
-            reason = str(error).replace("recursion limit exceeded", "it is nested too deeply")
-            raise InvalidRequest(f"The body cannot be read: {reason}. Send one JSON object in UTF-8.") from None
+        content = self.read()
+        data = self._read_binary(content) if binary.is_binary(content) else self._read_json(content)
         try:
             return self.schema.model_validate(data, context=self.rules)
         except ValidationError as error:
             found = error.errors(include_url=False, include_input=False)
             raise invalid_request(Fault(_pointer(fault, data), _explain(fault)) for fault in found) from None
+
+    def _reserve(self, memory: int) -> None:
+        Budget(memory=self.rules.settings.max_memory).reserve(memory, "Reading this body")
+
+    def _read_json(self, text: binary.Buffer) -> Any:
+        if len(text) > _TINY_BYTES:
+            settings = self.rules.settings
+            n_arrays, memory = _json_size(text)
+            if n_arrays > settings.max_rows + _ARRAYS_BESIDE_ROWS:
+                check_count(n_arrays, "rows and other arrays", settings, "max_rows")
+            self._reserve(memory)
+        try:
+            # NaN passes here, so that validation can point at it.
+            return from_json(bytes(text).removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True, cache_strings="keys")
+        except ValueError as error:
+            reason = str(error).replace("recursion limit exceeded", "it is nested too deeply")
+            raise InvalidRequest(f"The body cannot be read: {reason}. Send one JSON object in UTF-8.") from None
+
+    def _binary_parts(self, content: binary.Buffer) -> tuple[bytes, NamedArrays]:
+        header, data = binary.split_header(content)
+        return binary.read_arrays(self._read_json(header), data)
+
+    def _read_binary(self, content: binary.Buffer) -> Any:
+        fields, arrays = self._binary_parts(content)
+        self._reserve(_binary_memory(arrays))
+        return binary.with_arrays(self._read_json(fields), arrays)
+
+
+def _json_size(text: binary.Buffer) -> tuple[int, int]:
+    """About how many arrays it has, and the bytes that reading it takes."""
+    characters = np.frombuffer(text, np.uint8)  # Ten times as fast as bytes.count.
+    arrays, objects, values = (int(np.count_nonzero(characters == mark)) for mark in b"[{,")
+    return arrays, values * _BYTES_PER_VALUE + (arrays + objects) * _BYTES_PER_CONTAINER
+
+
+def _binary_memory(arrays: NamedArrays) -> int:
+    """Points become float64, and other arrays lists. Each row costs the Python objects of its answer."""
+    return sum(
+        array.size * (8 if binary.is_of_points(name) else _BYTES_PER_VALUE)
+        + len(array) * (array.ndim == 2 or name.endswith("indptr")) * _BYTES_PER_CONTAINER
+        for name, array in arrays.items()
+    )
 
 
 def invalid_request(faults: Iterable[Fault]) -> InvalidRequest:
@@ -104,7 +145,7 @@ def _pointer(fault: Mapping[str, Any], data: Any) -> str:
     steps = []
     for position, step in enumerate(location, start=1):
         in_object = isinstance(data, dict) and step in data
-        in_array = isinstance(data, list) and isinstance(step, int) and step < len(data)
+        in_array = isinstance(data, list | np.ndarray) and isinstance(step, int) and step < len(data)
         if in_object or in_array:
             data = data[step]
         elif not (position == len(location) and fault["type"] in ("missing", "refused")):

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     PlainValidator,
     ValidationInfo,
@@ -15,28 +14,12 @@ from pydantic import (
 )
 
 from softmargin.errors import Forbidden
-from softmargin.schemas.base import Location, NonNegative, RequestSchema, check_count, refuse
+from softmargin.schemas.base import Location, NonNegative, RequestSchema, refuse
+from softmargin.schemas.points import PointRows as PointRows
+from softmargin.schemas.points import PostedPoints
+from softmargin.schemas.points import Vector as Vector
 
 ID_PATTERN = r"^[0-9a-f]{32}$"
-
-
-def _within_limits(rows: Any, info: ValidationInfo) -> Any:
-    if info.context is not None and isinstance(rows, list) and rows:
-        check_count(len(rows), "rows", info.context.settings, "max_rows")
-        if isinstance(rows[0], list):
-            check_count(len(rows[0]), "features", info.context.settings, "max_features")
-    return rows
-
-
-def _rectangular(rows: list[list[float]]) -> list[list[float]]:
-    if len(set(map(len, rows))) > 1:
-        width = len(rows[0])
-        refuse(
-            ((index,), f"This row has length {len(row)} and the first has {width}. Give all rows one length")
-            for index, row in enumerate(rows)
-            if len(row) != width
-        )
-    return rows
 
 
 def _exactly_plus_or_minus_one(labels: Any) -> list[int]:
@@ -69,10 +52,6 @@ def _distinct(names: list[str]) -> list[str]:
 
 ShortText = Annotated[str, Field(max_length=256)]
 FeatureNames = Annotated[list[ShortText], Field(fail_fast=True), AfterValidator(_distinct)]
-Vector = Annotated[list[float], Field(fail_fast=True, min_length=1)]
-PointRows = Annotated[
-    list[Vector], Field(fail_fast=True, min_length=1), BeforeValidator(_within_limits), AfterValidator(_rectangular)
-]
 Labels = Annotated[
     list[int],
     PlainValidator(_exactly_plus_or_minus_one),
@@ -83,12 +62,17 @@ DatasetId = Annotated[str, Field(pattern=ID_PATTERN), AfterValidator(_permitted)
 
 
 class Rows(RequestSchema):
-    points: PointRows | None = None
-    """Rows of finite numbers, all of one length. Required unless `dataset` is given."""
+    points: PostedPoints | None = None
+    """Rows of finite numbers, all of one length, or sparse rows. Required unless `dataset` is given."""
     dataset: DatasetId | None = None
     """The id of an uploaded data set, in place of posted rows."""
     feature_names: FeatureNames | None = None
     """The names of the columns of `points`. Where the model has names too, columns are matched by name."""
+
+    @property
+    def n_rows(self) -> int | None:
+        """How many rows are posted. None for a data set."""
+        return None if self.points is None else int(self.points.shape[0])
 
     @model_validator(mode="after")
     def _check_rows(self) -> Self:
@@ -114,5 +98,5 @@ class LabelledRows(Rows):
                 yield ("labels",), "Send `labels`: 1 or -1 for each row"
         elif self.dataset is not None:
             yield ("labels",), "A data set brings its own labels. Remove `labels`"
-        elif self.points is not None and len(self.labels) != len(self.points):
-            yield ("labels",), f"There are {len(self.labels)} labels for {len(self.points)} rows. Send one for each row"
+        elif self.n_rows not in (None, len(self.labels)):
+            yield ("labels",), f"There are {len(self.labels)} labels for {self.n_rows} rows. Send one for each row"

@@ -11,8 +11,8 @@ from softmargin.api.access import needs
 from softmargin.api.call import Call, CurrentCall, json_response
 from softmargin.api.openapi import failures, takes
 from softmargin.api.parameters import Name
-from softmargin.errors import IdempotencyMismatch
 from softmargin.operations import training
+from softmargin.operations.stored_requests import check_retry
 from softmargin.schemas.fit import Solved
 from softmargin.schemas.jobs import Job
 from softmargin.schemas.parsing import Body
@@ -85,6 +85,5 @@ async def _accept_once(call: Call, body: Body[TrainingRequest], name: str, as_jo
             await asyncio.to_thread(release)
     accepted: Accepted
     fingerprint, accepted = first
-    if fingerprint != await call.by_size(training.fingerprint, body):
-        raise IdempotencyMismatch("This Idempotency-Key was used with another body. Use a new key for a new request.")
+    await call.by_size(check_retry, body, fingerprint)
     return accepted
