@@ -31,13 +31,16 @@ class Settings(BaseSettings):
 
     fit_workers: PositiveInt = 2
     fit_threads: PositiveInt = Field(default_factory=lambda: min(_usable_cores(), 8))
-    max_queue: int = Field(16, ge=0)
+    express_workers: int = Field(1, ge=0)
+    max_queue: int | None = Field(None, ge=0)
+    max_wait: PositiveFloat = 120
     max_jobs: PositiveInt = 1000
     job_days: PositiveFloat = 30
     worker_timeout: PositiveFloat = 30
 
     max_body: Size = ByteSize(64 * MIB)
     max_upload: Size = ByteSize(1024 * MIB)
+    max_spool: Size = ByteSize(8192 * MIB)
     max_memory: Size = ByteSize(8192 * MIB)
     kernel_memory: Size = ByteSize(1024 * MIB)
     model_cache: Size = ByteSize(256 * MIB)

@@ -1,48 +1,12 @@
 """A fit ends when its time is up or nobody wants it, and scoring goes on meanwhile."""
 
-import asyncio
 import http.client
 import json
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import psutil
-import pytest
-
-from softmargin.errors import TimeLimitExceeded
-from softmargin.workers.child import killed_after
-from softmargin.workers.pool import WorkerPool
 from tests.support.processes import eventually, is_gone
-from tests.support.requests import ROOT, THREE_POINTS, answer, problem, slow_problem, train
-
-
-def start_a_descendant(_):
-    return os.getpid(), subprocess.Popen([sys.executable, "-c", "input()"], stdin=os.pipe()[0]).pid
-
-
-def stall_in_a_native_call(_):
-    with killed_after(0.05):
-        return sum(range(10**15))
-
-
-def test_a_native_call_is_killed_at_its_limit_with_its_descendants(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-
-    async def scenario():
-        pool = WorkerPool(dict, size=1, max_waiting=0)
-        try:
-            processes = [psutil.Process(pid) for pid in await pool.run(start_a_descendant)]
-            with pytest.raises(TimeLimitExceeded):
-                await pool.run(stall_in_a_native_call)
-            eventually(lambda: all(map(is_gone, processes)))
-            assert await pool.run(len) == 0
-        finally:
-            await pool.close()
-
-    asyncio.run(scenario())
+from tests.support.requests import THREE_POINTS, answer, problem, slow_problem, train
 
 
 def test_a_fit_past_its_time_limit_stores_nothing(http, name):
@@ -78,6 +42,9 @@ def test_a_dead_worker_fails_one_request_and_a_dead_service_leaves_no_worker(lau
         solving = threads.submit(service.http.post, "/v1/solve", json=slow_problem())
         service.wait_until_fitting().kill()
         assert "died" in problem(solving.result(), 500, "internal")["detail"]
+        (logged,) = (line for line in service.log_lines() if line["level"] == "error")
+        assert logged["request_id"] == solving.result().headers["x-request-id"]
+        assert "got signal 9" in logged["exception"]
 
         train(service.http, "warm")
         threads.submit(service.http.post, "/v1/solve", json=slow_problem())

@@ -1,5 +1,6 @@
 """Jobs under cancels and kills: in the service on SQLite, in separate workers on PostgreSQL."""
 
+import psycopg
 import pytest
 
 from tests.support.processes import eventually, is_gone
@@ -53,6 +54,19 @@ def test_a_killed_runners_job_is_finished_by_another_exactly_once(deployment):
     assert job["attempts"] == 2
     assert answer(deployment.service.http.get("/v1/models/survivor/versions"))["items"] == [job["result"]]
     assert deployment.runner.terminate() == 0
+
+
+def test_a_draining_worker_keeps_its_heartbeat_and_its_job(launch, postgres):
+    store = {"database_url": postgres.new_database(), "drain_seconds": 600}
+    deployment = Deployment(launch, store)
+    job_id = submit(deployment.service.http, "slow", slow_problem())
+    deployment.job_when(job_id, "running")
+    deployment.runner.process.terminate()
+    with psycopg.connect(store["database_url"], autocommit=True) as database:
+        (stopped,) = database.execute("SELECT now()").fetchone()
+        beat = "SELECT last_heartbeat > %s + interval '1 s' FROM procrastinate_workers"
+        eventually(lambda: database.execute(beat, [stopped]).fetchone()[0], seconds=20)
+    assert deployment.job_when(job_id, "running")["attempts"] == 1
 
 
 def test_a_job_that_keeps_killing_its_worker_fails_and_says_so(launch):

@@ -9,7 +9,7 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.processes import environment, eventually, is_gone, run
-from tests.support.requests import answer, job_when, problem, slow_problem, submit, train
+from tests.support.requests import answer, job_when, metric, problem, slow_problem, submit, train
 
 HEAVY = ("numba", "scipy", "sklearn", "flint", "matplotlib", "pandas", "psycopg", "joblib", "chardet")
 
@@ -77,12 +77,14 @@ def test_several_serving_processes_share_the_store_and_their_counts(launch):
     train(service.http, "shared")
     for _ in range(10):  # Each on a new connection, which either process may take.
         assert answer(httpx.get(f"{url}/v1/models/shared", trust_env=False))["latest_version"] == 1
+        answer(httpx.post(f"{url}/v1/models/shared/versions/1/predict", json={"points": [[2, 2]]}, trust_env=False))
 
     def counted():
         counts = [s for s in samples(service.http) if s.name == "softmargin_requests_total"]
         return [sample.value for sample in counts if sample.labels["route"] == "/v1/models/{name}"] == [10]
 
     eventually(counted)
+    eventually(lambda: metric(service.http, "softmargin_ties_total", model="shared") == 10)
     descendants = service.descendants()
     assert service.terminate() == 0
     eventually(lambda: all(map(is_gone, descendants)))

@@ -16,6 +16,7 @@ COMMAND = (sys.executable, "-m", "softmargin")
 
 def environment(**settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SOFTMARGIN_")}
+    settings = {"express_workers": 0} | settings  # Each takes seconds to warm up, and few tests need one.
     return inherited | {f"SOFTMARGIN_{name.upper()}": str(value) for name, value in settings.items()}
 
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.processes import eventually
 
@@ -66,3 +67,10 @@ def job_when(http, job_id, *statuses):
     job = eventually(reached)
     assert job["status"] in statuses, job
     return job
+
+
+def metric(http, name, **labels):
+    samples = (
+        sample for family in text_string_to_metric_families(http.get("/metrics").text) for sample in family.samples
+    )
+    return next(sample.value for sample in samples if (sample.name, sample.labels) == (name, labels))

@@ -1,34 +1,32 @@
 """One request as a route sees it: its body, and the places where its operation can run."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
-from pydantic import BaseModel
-from pydantic_core import to_json
 from starlette.responses import Response
 from starlette.types import Receive
 
 from softmargin.api.auth import Caller, Headers
-from softmargin.api.operation import Operation, runner
+from softmargin.api.operation import runner
 from softmargin.api.service import Service
+from softmargin.api.spool import SpooledRequest
 from softmargin.errors import TooLarge, UnsupportedMediaType
 from softmargin.operations.context import perform
-from softmargin.operations.scoring import with_version
-from softmargin.operations.served import Served
+from softmargin.operations.tallies import Tally
 from softmargin.schemas import binary
 from softmargin.schemas.base import Rules
 from softmargin.schemas.parsing import Body, Schema
 from softmargin.schemas.rows import Rows
-from softmargin.store.registry import Resolved
-from softmargin.workers.pool import WorkerPool
 from softmargin.workers.racing import Abandoned, cancel_when
+from softmargin.workers.scheduler import Scheduler
 
-# About 20 ms of scoring. More would hold up other requests, and goes to a worker.
-INLINE_WORK = 300_000_000
-
+# The largest bodies that an express worker takes. Nothing interrupts the reading of one, so that must be quick.
+_EXPRESS_FIT_BYTES, _EXPRESS_DATA_BYTES = 1 << 20, 20 << 20
 _BINARY = binary.MEDIA_TYPE.encode()
 
 
@@ -42,34 +40,43 @@ class Call:
     caller: Caller
     headers: Headers  # Names in lower case.
     receive: Receive
+    spooled: SpooledRequest
+    received: int = 0  # Bytes of the body.
+    counts: tuple[str, Tally] | None = None  # A model's name, and what this request adds to its metrics.
 
     async def chunks(self, setting: str = "max_body") -> AsyncIterator[bytes]:
         """The body as it arrives, refused once it is known to pass the limit of that name."""
         if self.headers.get(b"content-encoding", b"identity") != b"identity":
             raise UnsupportedMediaType("Send the body uncompressed, with no Content-Encoding.")
-        limit, size = getattr(self.service.settings, setting), 0
-        too_large = int(self.headers.get(b"content-length", 0)) > limit
-        while not too_large:
+        limit, size = getattr(self.service.settings, setting), int(self.headers.get(b"content-length", 0))
+        while size <= limit:
+            self.spooled.reserve(size)
             message = await self.receive()
             if message["type"] == "http.disconnect":
                 raise Abandoned
-            size += len(chunk := message.get("body", b""))
-            if not (too_large := size > limit):
+            self.received += len(chunk := message.get("body", b""))
+            if (size := max(size, self.received)) <= limit:
+                self.spooled.reserve(size)
                 yield chunk
                 if not message.get("more_body"):
                     return
         hint = "Send the rows in binary or as an upload" if setting == "max_body" else "Send less"
         raise TooLarge(f"The body is past the limit of {limit:,} bytes. {hint}, or raise SOFTMARGIN_{setting.upper()}.")
 
+    async def content(self, setting: str = "max_body") -> bytes | Path:
+        """The whole body or, for a large one, a file that lasts until the request is answered."""
+        return await self.spooled.keep(self.chunks(setting))
+
     async def body(self, schema: type[Schema]) -> Body[Schema]:
         media_type = self.headers.get(b"content-type", b"application/json").partition(b";")[0].strip().lower()
         in_binary = media_type == _BINARY and issubclass(schema, Rows)
         if not in_binary and media_type != b"application/json" and not media_type.endswith(b"+json"):
             raise UnsupportedMediaType("Send JSON, with the header 'Content-Type: application/json'.")
-        content = b"".join([chunk async for chunk in self.chunks("max_upload" if in_binary else "max_body")])
+        content = await self.content("max_upload" if in_binary else "max_body")
+        body = Body(schema, content, Rules(self.service.settings, self.caller.may_use_datasets))
         if in_binary:
-            binary.check_start(content)
-        return Body(schema, content, Rules(self.service.settings, self.caller.may_use_datasets))
+            binary.check_start(body.read())
+        return body
 
     @runner
     async def in_thread(self, operation: Callable[..., object], *arguments: object) -> Any:
@@ -78,45 +85,35 @@ class Call:
 
     @runner
     async def in_fit_worker(self, operation: Callable[..., object], *arguments: object) -> Any:
-        """For work that trains. A small body's faults are told at once, without a wait for a worker."""
+        """For work that trains. It may be interrupted where it checks its budget, and run again from its start.
+
+        A small body's faults are told at once, without a wait for a worker.
+        """
         for argument in arguments:
             if isinstance(argument, Body) and argument.is_small:
                 argument.parse()
-        return await self._in_worker(self.service.fit_workers, operation, *arguments)
+        return await self.in_worker(
+            self.service.fit_workers, operation, *arguments, is_short=self.received <= _EXPRESS_FIT_BYTES
+        )
 
     @runner
     async def in_data_worker(self, operation: Callable[..., object], *arguments: object) -> Any:
         """For other work that would hold up the event loop, or that imports a large library."""
-        return await self._in_worker(self.service.data_workers, operation, *arguments)
+        return await self.in_worker(self.service.data_workers, operation, *arguments)
 
     @runner
     async def by_size(self, operation: Callable[..., object], body: Body[Any], *arguments: object) -> Any:
         """For work that is short if its body is small and holds its own rows."""
         if body.is_small and (request := body.parse()).dataset is None:
             return await self.in_thread(operation, request, *arguments)
-        return await self.in_data_worker(operation, body, *arguments)
+        return await self.in_worker(self.service.data_workers, operation, body, *arguments, is_short=not body.is_small)
 
-    async def cached_version(self, resolved: Resolved) -> Served | None:
-        """None for a model that is too large for this process to keep."""
-        models = self.service.context.models
-        if not models.can_hold(resolved):
-            return None
-        return models.peek(resolved) or await asyncio.to_thread(models.get, resolved)
-
-    async def with_version(
-        self, operation: Operation[Any, Served, BaseModel], body: Body[Any], name: str, ref: str
-    ) -> bytes:
-        """Runs `operation(context, request, served)`: right here if that is quick, else in a worker."""
-        resolved = await self.service.resolver.resolve(name, ref)
-        if body.is_small and (served := await self.cached_version(resolved)) is not None:
-            request = body.parse()
-            if request.dataset is None and request.n_rows * served.model.work_per_row <= INLINE_WORK:
-                return to_json(operation(self.service.context, request, served))
-        content: bytes = await self._in_worker(self.service.data_workers, with_version, body, operation, resolved)
-        return content
-
-    async def _in_worker(self, pool: WorkerPool, operation: Callable[..., object], *arguments: object) -> Any:
-        return await cancel_when(self._hang_up(), pool.run(perform, operation, *arguments))
+    async def in_worker(
+        self, workers: Scheduler, operation: Callable[..., object], *arguments: object, is_short: bool = False
+    ) -> Any:
+        """Work that `is_short`, or that may be and can be interrupted, need not wait for the long work before it."""
+        size = self.received if is_short and self.received <= _EXPRESS_DATA_BYTES else math.inf
+        return await cancel_when(self._hang_up(), workers.run(perform, operation, *arguments, size=size))
 
     async def _hang_up(self) -> None:
         while (await self.receive())["type"] != "http.disconnect":

@@ -15,9 +15,11 @@ from softmargin.api.auth import Guard, Headers
 from softmargin.api.call import Call, json_response
 from softmargin.api.metrics import Metrics
 from softmargin.api.problems import problem_response
+from softmargin.api.query_warnings import WARNING_HEADER, query_warning
 from softmargin.api.route_table import Route, RouteTable
 from softmargin.api.routes import scoring
 from softmargin.api.service import Service
+from softmargin.api.spool import SpooledRequest
 from softmargin.errors import Busy
 from softmargin.workers.racing import Abandoned
 
@@ -45,12 +47,15 @@ class Gateway:
         scope["request_id"] = request_id
         route = self.routes.find(scope["method"], scope["path"])
         status = _HUNG_UP
+        marks = [(b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")]
+        query, known = scope["query_string"], route.query_names
+        if query and known is not None and (warning := query_warning(query, known)):
+            marks.append((WARNING_HEADER.lower().encode(), warning.encode()))
 
         async def send_marked(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                marks = (b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")
                 message["headers"] = [*message["headers"], *marks]
             await send(message)
 
@@ -74,13 +79,19 @@ class Gateway:
 
     async def _answer(self, scope: Scope, route: Route, headers: Headers, receive: Receive, send: Send) -> None:
         method, path = scope["method"], scope["path"]
-        call = Call(self.service, self._guard.admit(route.scopes, headers), headers, receive)
-        # FastAPI's routing and dependencies cost more than scoring a row does.
-        if method == "POST" and (match := scoring.PATH.fullmatch(path)):
-            await json_response(await scoring.answer(call, *match.groups()))(scope, receive, send)
-        else:
-            scope["call"] = call
-            await self.app(scope, receive, send)
+        caller = self._guard.admit(route.scopes, headers)
+        call = Call(self.service, caller, headers, receive, SpooledRequest(self.service.spool))
+        try:
+            # FastAPI's routing and dependencies cost more than scoring a row does.
+            if method == "POST" and (match := scoring.PATH.fullmatch(path)):
+                await json_response(await scoring.answer(call, *match.groups()))(scope, receive, send)
+            else:
+                scope["call"] = call
+                await self.app(scope, receive, send)
+        finally:
+            call.spooled.release()
+        if call.counts is not None:
+            self._metrics.count(*call.counts)
 
     def _record(self, scope: Scope, route: Route, status: int, seconds: float) -> None:
         self._metrics.observe(scope["method"], route.template, status, seconds)

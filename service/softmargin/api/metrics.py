@@ -1,4 +1,4 @@
-"""Prometheus metrics. Labels come from fixed sets, never from a caller's text."""
+"""Prometheus metrics. Labels come from bounded sets, never from a caller's free text."""
 
 import os
 from collections.abc import Iterator
@@ -10,8 +10,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from softmargin.api.model_labels import ModelLabels
 from softmargin.api.service import Service
 from softmargin.errors import StorageUnavailable
+from softmargin.operations.tallies import Tally
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -38,6 +40,7 @@ class _ServiceCollector(Collector):
                 jobs.add_metric([status], count)
         yield from (busy, waiting, jobs)
         yield GaugeMetricFamily("softmargin_store_up", "Whether the store can be read", bool(jobs.samples))
+        yield GaugeMetricFamily("softmargin_spool_bytes", "Bodies of unanswered requests", service.spool.n_bytes)
         yield GaugeMetricFamily("softmargin_model_cache_bytes", "Models held in memory", service.context.models.n_bytes)
 
 
@@ -55,11 +58,28 @@ class Metrics:
         requests = Counter("softmargin_requests", "Requests answered", [*labels, "status"], registry=own)
         seconds = Histogram("softmargin_request_seconds", "Time to answer", labels, buckets=_BUCKETS, registry=own)
         self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
+        self._model_labels = ModelLabels(os.environ.get(SHARED_FOLDER_VARIABLE))
+        rows = Counter("softmargin_scored_rows", "Rows scored", ["model"], registry=own)
+        predictions = Counter("softmargin_predictions", "Predictions made", ["model", "class"], registry=own)
+        ties = Counter("softmargin_ties", "Predictions that were ties", ["model"], registry=own)
+        # In the order of a Tally's fields.
+        self._counters_of = cache(
+            lambda model: (
+                rows.labels(model),
+                *(predictions.labels(model, name) for name in ("1", "-1", "abstain")),
+                ties.labels(model),
+            )
+        )
 
     def observe(self, method: str, route: str, status: int, seconds: float) -> None:
         method = method if method in _METHODS else "other"
         self._requests(method, route, status).inc()
         self._seconds(method, route).observe(seconds)
+
+    def count(self, model: str, tally: Tally) -> None:
+        for counter, amount in zip(self._counters_of(self._model_labels.of(model)), tally, strict=True):
+            if amount:
+                counter.inc(amount)
 
     def render(self) -> bytes:
         return generate_latest(self._registry)

@@ -11,7 +11,7 @@ from starlette.types import Scope
 from softmargin.api.route_table import is_open_inference
 from softmargin.errors import Fault, InvalidRequest, MethodNotAllowed, NotFound, SoftmarginError
 from softmargin.schemas.parsing import invalid_request
-from softmargin.schemas.problems import ProblemDocument
+from softmargin.schemas.problems import STATUSES, ProblemDocument
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +31,14 @@ def _parameter_faults(error: RequestValidationError) -> InvalidRequest:
     return invalid_request(Fault(name, _SPELLINGS.get(name, fault["msg"])) for name, fault in names_and_faults)
 
 
+def _log(scope: Scope, error: Exception) -> None:
+    logger.error("A request failed", exc_info=error, extra={"fields": {"request_id": scope["request_id"]}})
+
+
 def _as_ours(scope: Scope, error: Exception) -> SoftmarginError:
     if isinstance(error, SoftmarginError):
+        if STATUSES.get(type(error), 500) == 500:
+            _log(scope, error)
         return error
     if isinstance(error, RequestValidationError):
         return _parameter_faults(error)
@@ -42,7 +48,7 @@ def _as_ours(scope: Scope, error: Exception) -> SoftmarginError:
         return MethodNotAllowed(f"This route does not take {scope['method']}. The Allow header lists what it takes.")
     if isinstance(error, HTTPException) and error.status_code < 500:
         return InvalidRequest(str(error.detail))
-    logger.error("A request failed", exc_info=error, extra={"fields": {"request_id": scope["request_id"]}})
+    _log(scope, error)
     return SoftmarginError(f"The service failed. Its log has the cause, under request id {scope['request_id']}.")
 
 

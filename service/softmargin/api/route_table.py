@@ -6,7 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from fastapi import FastAPI
-from fastapi.routing import iter_route_contexts
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.params import Query
+from fastapi.routing import RouteContext, iter_route_contexts
 
 from softmargin.api.access import GRANTED_BY, PUBLIC, scopes_of
 
@@ -14,6 +16,7 @@ from softmargin.api.access import GRANTED_BY, PUBLIC, scopes_of
 class Route(NamedTuple):
     template: str
     scopes: frozenset[str]  # A caller needs one of them. PUBLIC if it needs no key.
+    query_names: tuple[str, ...] | None = None  # None outside the API, where links may carry any.
 
 
 _UNKNOWN = Route("other", GRANTED_BY["write"])
@@ -23,6 +26,12 @@ _UNKNOWN_EXTENSION = Route("other", GRANTED_BY["predict"])
 
 def is_open_inference(path: str) -> bool:
     return f"{path}/".startswith("/v2/")
+
+
+def _query_names(route: RouteContext) -> tuple[str, ...] | None:
+    if not getattr(route, "include_in_schema", False):
+        return None
+    return tuple(field.alias for field in get_flat_params(route.dependant) if isinstance(field.field_info, Query))
 
 
 class RouteTable:
@@ -35,7 +44,7 @@ class RouteTable:
             is_documentation = template.startswith(("/docs", "/openapi.json"))
             scopes = PUBLIC if is_documentation else scopes_of(route.endpoint)
             for method in route.methods or ("GET", "HEAD"):
-                self._routes[method].append((route.path_regex, Route(template, scopes)))
+                self._routes[method].append((route.path_regex, Route(template, scopes, _query_names(route))))
 
     def _find(self, method: str, path: str) -> Route:
         """The first route that matches, as in FastAPI's own routing."""

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import resource
 import signal
 import socket
 import sys
@@ -10,7 +11,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 import uvicorn
@@ -53,12 +54,20 @@ def _migrate_in_a_child(settings: Settings) -> None:
     os.waitpid(child, 0)
 
 
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 open files is less than one class's rush."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS allows less than its hard limit says.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
 def serve(processes: int) -> None:
     """Serves until SIGTERM or SIGINT, then drains."""
     settings = load_settings()
     configure_logging(settings.log_level)
     # What would stop the start is found here, where it makes one plain message.
     Guard(settings)
+    _allow_many_connections()
     _migrate_in_a_child(settings)
     with closing(Store(settings)) as store:
         store.prepare()

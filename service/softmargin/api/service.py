@@ -2,21 +2,24 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from threadpoolctl import threadpool_limits
 
 from softmargin.api.resolver import Resolver
+from softmargin.api.spool import Spool
 from softmargin.operations.context import Context, start_fit_worker, start_worker
 from softmargin.operations.training import run_job
 from softmargin.settings import Settings
 from softmargin.workers.jobs import JobRunner
 from softmargin.workers.local_dispatch import LocalDispatcher
-from softmargin.workers.pool import WorkerPool
+from softmargin.workers.scheduler import QueueLimits, Scheduler
 
 _DATA_WORKERS = 2
-_DATA_TASKS_WAITING = 64
+_FITS_WAITING, _DATA_TASKS_WAITING = 16, 64  # A longer queue is a rush, in which a request waits only for max_wait.
+_MOST_WAITING = 5000  # Each holds a connection, and perhaps one of PostgreSQL's 6,400 locks.
 
 
 class Service:
@@ -28,9 +31,15 @@ class Service:
         self.context = Context(settings)
         self.store = self.context.store
         self.resolver = Resolver(self.store)
-        self.fit_workers = WorkerPool(partial(start_fit_worker, settings), settings.fit_workers, settings.max_queue)
+        self.spool = Spool(settings.max_spool)
+        self.scoring_thread = ThreadPoolExecutor(1, "scoring")
+        express = 0 if transient else settings.express_workers
+        rush = QueueLimits(_MOST_WAITING, _FITS_WAITING, settings.max_wait)
+        limits = rush if settings.max_queue is None else QueueLimits(settings.max_queue)
+        self.fit_workers = Scheduler(partial(start_fit_worker, settings), settings.fit_workers, limits, express)
         # Large bodies, uploads, plots and exports have their own workers, so that they never wait for a fit.
-        self.data_workers = WorkerPool(partial(start_worker, settings), _DATA_WORKERS, _DATA_TASKS_WAITING)
+        limits = rush._replace(patient_length=_DATA_TASKS_WAITING)
+        self.data_workers = Scheduler(partial(start_worker, settings), _DATA_WORKERS, limits, express)
         runner = JobRunner(self.store.jobs, self.fit_workers, run_job)
         self.dispatcher = LocalDispatcher(self.store.database, runner, only_its_own=transient)
 
@@ -50,4 +59,6 @@ class Service:
                 with suppress(asyncio.CancelledError):
                     await dispatching
             await asyncio.gather(self.fit_workers.close(), self.data_workers.close())
+            self.scoring_thread.shutdown(cancel_futures=True)
+            self.spool.close()
             self.store.close()

@@ -15,7 +15,7 @@ from softmargin.schemas.parsing import Body
 from softmargin.settings import Settings
 from softmargin.store.store import Store
 from softmargin.svm.budget import Budget, now
-from softmargin.workers.child import killed_after
+from softmargin.workers.timing import killed_after, leave_compilation_untimed
 
 
 class Context:
@@ -58,4 +58,5 @@ def start_fit_worker(settings: Settings) -> Context:
     from softmargin.svm.training import warm_up
 
     warm_up()
+    leave_compilation_untimed()
     return start_worker(settings)

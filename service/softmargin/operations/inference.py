@@ -1,7 +1,10 @@
 """Predictions and metadata in the terms of the Open Inference Protocol."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
@@ -9,6 +12,7 @@ from softmargin.errors import InvalidRequest
 from softmargin.operations.context import Context
 from softmargin.operations.scoring import tie_rule
 from softmargin.operations.served import Served
+from softmargin.operations.tallies import Scored, Tally
 from softmargin.operations.tensors import DTYPES, read_tensor
 from softmargin.schemas.inference import (
     Datatype,
@@ -21,6 +25,7 @@ from softmargin.schemas.inference import (
     TensorMetadata,
     TieParameters,
 )
+from softmargin.schemas.parsing import Body
 from softmargin.store.registry import Resolved
 
 _OUTPUTS: dict[OutputName, Datatype] = {"score": "FP64", "prediction": "INT64", "tie": "BOOL"}
@@ -28,9 +33,21 @@ _BYTES_PER_VALUE, _BYTES_PER_ROW = 16, 200
 _DEFAULTS = InferenceParameters()
 
 
-class Inferred(NamedTuple):
-    content: bytes
-    json_length: int | None  # None if no binary tensor follows.
+@dataclass(frozen=True)
+class InferenceBody(Body[InferenceRequest]):
+    """JSON, and after it the bytes of a binary tensor."""
+
+    json_length: int
+
+    def read(self) -> bytes:
+        return bytes(super().read()[: self.json_length])
+
+    def read_tensor_bytes(self) -> memoryview:
+        return memoryview(super().read())[self.json_length :]
+
+    @cached_property
+    def is_small(self) -> bool:
+        return isinstance(self.content, bytes) and Body(self.schema, self.read(), self.rules).is_small
 
 
 def _wanted(request: InferenceRequest, binary_by_default: bool) -> dict[OutputName, bool]:
@@ -39,7 +56,7 @@ def _wanted(request: InferenceRequest, binary_by_default: bool) -> dict[OutputNa
     return {name: binary_by_default if own.get(name) is None else bool(own[name]) for name in own or _OUTPUTS}
 
 
-def infer(context: Context, request: InferenceRequest, served: Served, binary: bytes) -> Inferred:
+def infer(context: Context, request: InferenceRequest, served: Served, body: InferenceBody) -> Scored:
     assert served.name is not None
     tensor, parameters = request.inputs[0], request.parameters or _DEFAULTS
     n_rows, width = tensor.shape
@@ -47,7 +64,7 @@ def infer(context: Context, request: InferenceRequest, served: Served, binary: b
         detail = f"The rows have length {width}. This model takes the shape [rows, {served.model.n_features}]."
         raise InvalidRequest.at("/inputs/0/shape", detail)
     context.budget().reserve(n_rows * (width * _BYTES_PER_VALUE + _BYTES_PER_ROW), "This tensor")
-    scores = served.model.score(read_tensor(tensor, binary)).values
+    scores = served.model.score(read_tensor(tensor, body.read_tensor_bytes())).values
     rule = tie_rule(parameters, served)
     columns: dict[OutputName, NDArray[Any]] = dict(zip(_OUTPUTS, (scores, *rule.predict(scores)), strict=True))
 
@@ -67,7 +84,9 @@ def infer(context: Context, request: InferenceRequest, served: Served, binary: b
         outputs=outputs,
     )
     head = to_json(response)
-    return Inferred(b"".join([head, *tails]), len(head) if tails else None)
+    negative, abstained, positive = np.bincount(columns["prediction"] + 1, minlength=3).tolist()
+    tally = Tally(n_rows, positive, negative, abstained, int(np.count_nonzero(columns["tie"])))
+    return Scored(b"".join([head, *tails]), tally, len(head) if tails else None)
 
 
 def describe(context: Context, resolved: Resolved, all_versions: bool) -> ModelMetadata:

@@ -14,8 +14,8 @@ from softmargin.settings import Settings
 from softmargin.store.postgres import PostgresDatabase
 from softmargin.store.store import Store
 from softmargin.workers.jobs import JobRunner
-from softmargin.workers.pool import WorkerPool
 from softmargin.workers.remote_dispatch import dispatch
+from softmargin.workers.scheduler import QueueLimits, Scheduler
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def work(settings: Settings) -> None:
 
 
 async def _work(settings: Settings, store: Store, conninfo: str) -> None:
-    pool = WorkerPool(partial(start_fit_worker, settings), settings.fit_workers, max_waiting=0)
+    pool = Scheduler(partial(start_fit_worker, settings), settings.fit_workers, QueueLimits())
     pool.keep_warm()
     runner = JobRunner(store.jobs, pool, run_job)
     working = asyncio.create_task(dispatch(conninfo, runner, settings.worker_timeout, settings.drain_seconds))

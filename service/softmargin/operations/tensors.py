@@ -36,7 +36,7 @@ def _refuse_first(faulty: Any, tensor: InputTensor, detail: str) -> None:
         raise InvalidRequest.at("/inputs/0", f"Feature {feature} of row {row} {detail}.")
 
 
-def _from_bytes(tensor: InputTensor, binary: bytes) -> Floats:
+def _from_bytes(tensor: InputTensor, binary: memoryview) -> Floats:
     dtype = DTYPES[tensor.datatype]
     if tensor.binary_size != (needed := tensor.shape[0] * tensor.shape[1] * dtype.itemsize):
         detail = f"{tensor.datatype} of shape {tensor.shape} takes {needed:,} bytes, not {tensor.binary_size:,}."
@@ -83,7 +83,7 @@ def _from_json(tensor: InputTensor, data: list[Any]) -> Floats:
     return values
 
 
-def read_tensor(tensor: InputTensor, binary: bytes) -> Floats:
+def read_tensor(tensor: InputTensor, binary: memoryview) -> Floats:
     """`binary` is all that follows the JSON in the body."""
     if len(binary) != (declared := tensor.binary_size or 0):
         detail = f"{len(binary):,} bytes follow the JSON, and {declared:,} are declared."

@@ -106,6 +106,10 @@ class InferenceRequest(RequestSchema):
     outputs: Annotated[list[RequestedOutput], Field(fail_fast=True, max_length=3)] | None = None
     """All three, if left out or empty."""
 
+    @property
+    def n_rows(self) -> int:
+        return self.inputs[0].shape[0]
+
 
 class TensorMetadata(ResponseSchema):
     name: str

@@ -1,5 +1,6 @@
 """The main loop of a worker process. Its messages are pickles, on a socket that only its parent holds."""
 
+import faulthandler
 import os
 import pickle
 import signal
@@ -8,30 +9,14 @@ import struct
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 from softmargin.errors import SoftmarginError, TooLarge
+from softmargin.svm.clock import CLOCK, Interrupted
+from softmargin.workers.timing import enforce_time_limits
 
 LENGTH = struct.Struct("!Q")
-
-# Solvers stop by themselves at their deadline, which saves the warm process. The kill follows if they do not.
-_GRACE_SECONDS = 0.25
-_is_worker = False
-
-
-@contextmanager
-def killed_after(seconds: float) -> Iterator[None]:
-    """In a worker, the kernel ends the process if the block outlasts `seconds`, even inside a native call."""
-    if not _is_worker:
-        yield
-        return
-    signal.setitimer(signal.ITIMER_REAL, seconds + _GRACE_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _die_with_parent() -> None:
@@ -42,13 +27,16 @@ def _die_with_parent() -> None:
 def _answer(stream: BinaryIO, state: Any) -> Any:
     """Runs one task. The first task's result stays here, as the state that later tasks are given."""
     (size,) = LENGTH.unpack(stream.read(LENGTH.size))
-    task, arguments = pickle.loads(stream.read(size))
+    task, arguments, time_slice = pickle.loads(stream.read(size))
+    CLOCK.restart(time_slice)
     try:
         if state is None:
             state, outcome = task(*arguments), None
         else:
             outcome = task(state, *arguments)
-    except SoftmarginError as error:
+    except (SoftmarginError, Interrupted) as error:
+        if error.__cause__ is not None:  # A pickle drops the cause, and the log needs it.
+            error.add_note(f"Caused by {error.__cause__!r}")
         outcome = error
     except MemoryError:
         outcome = TooLarge("The worker ran out of memory. Send less data, or give the service more memory.")
@@ -62,14 +50,14 @@ def _answer(stream: BinaryIO, state: Any) -> Any:
 
 
 def main() -> None:
-    global _is_worker
-    _is_worker = True
-    os.nice(10)  # Scoring comes first.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    descriptor, niceness = map(int, sys.argv[1:])
+    os.nice(niceness)
+    faulthandler.enable()  # A crash in native code leaves its stack in the log.
+    enforce_time_limits()
     # A service manager signals the whole group, and the parent needs its workers while it drains.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    stream: Any = socket.socket(fileno=int(sys.argv[1])).makefile("rwb")
+    stream: Any = socket.socket(fileno=descriptor).makefile("rwb")
     state = None
     with suppress(struct.error, ConnectionError):
         while True:

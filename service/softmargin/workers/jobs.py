@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from softmargin.errors import SoftmarginError, StorageUnavailable
+from softmargin.errors import CorruptVersion, SoftmarginError, StorageUnavailable
 from softmargin.store.jobs import Attempt, Jobs
-from softmargin.workers.pool import Worker, WorkerDied, WorkerPool
 from softmargin.workers.racing import Abandoned, cancel_when
+from softmargin.workers.scheduler import Scheduler
+from softmargin.workers.worker import Worker, WorkerDied
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ async def _patiently(call: Callable[..., Result], *arguments: object) -> Result:
 @dataclass(frozen=True)
 class JobRunner:
     jobs: Jobs
-    pool: WorkerPool
+    pool: Scheduler
     task: Callable[[Any, Attempt], None]  # Runs in a worker, and marks the job as succeeded with its version.
 
     async def run(self, job_id: str) -> None:
@@ -49,8 +50,8 @@ class JobRunner:
             await cancel_when(self._revoked(attempt), worker.run(self.task, attempt))
         except Abandoned:
             pass
-        except WorkerDied:
-            logger.warning("A job's worker died", extra=context)
+        except WorkerDied as error:
+            logger.warning("A job's worker died", exc_info=error, extra=context)
             return True
         except StorageUnavailable:
             await asyncio.sleep(_OUTAGE_POLL_SECONDS)
@@ -61,6 +62,8 @@ class JobRunner:
                 await asyncio.to_thread(self.jobs.requeue, attempt)
             raise
         except SoftmarginError as error:
+            if isinstance(error, CorruptVersion):
+                logger.exception("A job failed", extra=context)
             await _patiently(self.jobs.fail, attempt, error)
         except Exception:
             logger.exception("A job failed", extra=context)

@@ -8,13 +8,13 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from softmargin.api.access import needs, public
-from softmargin.api.call import INLINE_WORK, Call, CurrentCall, json_response
+from softmargin.api.call import Call, CurrentCall, json_response
 from softmargin.api.openapi import failures, takes
 from softmargin.api.parameters import Name, Ref
+from softmargin.api.versions import cached_version, score_with_version
 from softmargin.errors import InvalidRequest
 from softmargin.operations import inference
-from softmargin.operations.inference import Inferred
-from softmargin.operations.scoring import with_version
+from softmargin.operations.inference import InferenceBody
 from softmargin.schemas.base import Rules
 from softmargin.schemas.inference import (
     InferenceRequest,
@@ -25,7 +25,6 @@ from softmargin.schemas.inference import (
     ServerMetadata,
     ServerReady,
 )
-from softmargin.schemas.parsing import Body
 
 router = APIRouter(tags=["Open Inference"])
 
@@ -39,36 +38,21 @@ _INFER: dict[str, Any] = {
     "openapi_extra": takes(InferenceRequest),
 }
 
-# A short binary body can hold many rows. Reading and answering this many takes a few milliseconds.
-_INLINE_ROWS, _INLINE_VALUES = 20_000, 500_000
 
-
-async def _read(call: Call) -> tuple[Body[InferenceRequest], bytes]:
-    """The JSON and the bytes that follow it. Content-Type is not looked at, since clients disagree about it."""
-    content = b"".join([chunk async for chunk in call.chunks()])
-    stated = call.headers.get(_JSON_LENGTH.lower().encode(), b"%d" % len(content))
-    if not re.fullmatch(rb"\d{1,18}", stated) or (length := int(stated)) > len(content):
+async def _read(call: Call) -> InferenceBody:
+    """Content-Type is not looked at, since clients disagree about it."""
+    content = await call.content()
+    stated = call.headers.get(_JSON_LENGTH.lower().encode(), b"%d" % call.received)
+    if not re.fullmatch(rb"\d{1,18}", stated) or (length := int(stated)) > call.received:
         raise InvalidRequest(
-            f"{_JSON_LENGTH} must be the length of the JSON, within the body's {len(content):,} bytes."
+            f"{_JSON_LENGTH} must be the length of the JSON, within the body's {call.received:,} bytes."
         )
-    return Body(InferenceRequest, content[:length], Rules(call.service.settings)), content[length:]
-
-
-async def _inferred(call: Call, name: str, ref: str) -> Inferred:
-    body, binary = await _read(call)
-    resolved = await call.service.resolver.resolve(name, ref)
-    if body.is_small and (served := await call.cached_version(resolved)) is not None:
-        request = body.parse()
-        n_rows, width = request.inputs[0].shape
-        is_short = n_rows <= _INLINE_ROWS and n_rows * width <= _INLINE_VALUES
-        if is_short and n_rows * served.model.work_per_row <= INLINE_WORK:
-            return inference.infer(call.service.context, request, served, binary)
-    answer: Inferred = await call.in_data_worker(with_version, body, partial(inference.infer, binary=binary), resolved)
-    return answer
+    return InferenceBody(InferenceRequest, content, Rules(call.service.settings), length)
 
 
 async def _infer(call: Call, name: str, ref: str) -> Response:
-    content, json_length = await _inferred(call, name, ref)
+    body = await _read(call)
+    content, _, json_length = await score_with_version(call, partial(inference.infer, body=body), body, name, ref)
     if json_length is None:
         return json_response(content)
     return Response(content, headers={_JSON_LENGTH: str(json_length)}, media_type=_BYTES)
@@ -82,7 +66,7 @@ async def _describe(call: Call, name: str, ref: str | None) -> bytes:
 
 
 async def _ready(call: Call, name: str, ref: str) -> ModelReady:
-    await call.cached_version(await call.service.resolver.resolve(name, ref))
+    await cached_version(call, await call.service.resolver.resolve(name, ref))
     return ModelReady(name=name, ready=True)
 
 

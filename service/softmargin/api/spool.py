@@ -1,0 +1,134 @@
+"""Holds the bodies of unanswered requests: small ones in memory and the rest in temporary files, within limits."""
+
+import asyncio
+import fcntl
+import tempfile
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, TypeVar
+
+from softmargin.errors import Busy, StorageUnavailable
+
+Result = TypeVar("Result")
+
+_PREFIX = "softmargin-upload-"
+_UNCOUNTED_BYTES = 16 << 10  # No more than its connection costs. The length of the queues bounds these.
+_BODY_IN_MEMORY, _ALL_IN_MEMORY = 1 << 20, 32 << 20
+_BATCH_BYTES = 128 << 10
+
+
+class Spool:
+    """What the requests of one serving process hold together."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self.max_bytes = max_bytes
+        self.n_bytes = self.bytes_in_memory = self.n_files = 0
+        # A thread of its own, so that a slow disk holds up nothing else.
+        self._writer = ThreadPoolExecutor(1, "spool")
+
+    async def on_disk(self, action: Callable[..., Result], *arguments: object) -> Result:
+        with _reporting_a_full_disk():
+            return await asyncio.get_running_loop().run_in_executor(self._writer, action, *arguments)
+
+    def discard(self, file: IO[bytes]) -> None:
+        self.n_files -= 1
+        self._writer.submit(file.close)  # Freeing a gigabyte takes a while.
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+
+class SpooledRequest:
+    """One request's part of the spool, until `release`."""
+
+    __slots__ = ("_bytes_in_memory", "_files", "_n_bytes", "_spool")
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._n_bytes = self._bytes_in_memory = 0
+        self._files: list[IO[bytes]] = []
+
+    def reserve(self, size: int) -> None:
+        """Makes room for a body of `size` bytes in all. A request that is alone always finds room."""
+        if size <= max(self._n_bytes, _UNCOUNTED_BYTES):
+            return
+        others = self._spool.n_bytes - self._n_bytes
+        if others and others + size > self._spool.max_bytes:
+            raise Busy("Too many large requests are waiting. Try again shortly, or raise SOFTMARGIN_MAX_SPOOL.")
+        self._n_bytes, self._spool.n_bytes = size, others + size
+
+    async def keep(self, chunks: AsyncIterator[bytes]) -> bytes | Path:
+        """The body, or the file that holds it."""
+        batch: list[bytes] = []
+        batch_size, file = 0, None
+        async for chunk in chunks:
+            batch.append(chunk)
+            batch_size += len(chunk)
+            if file is None and not self._fits_in_memory():
+                file = await self.new_file()
+            if file is not None and batch_size >= _BATCH_BYTES:
+                await self._spool.on_disk(_append, file, batch)
+                batch, batch_size = [], 0
+        if file is None:
+            return b"".join(batch)
+        await self._spool.on_disk(_append, file, batch)
+        self._count_in_memory(0)
+        return Path(file.name)
+
+    async def new_file(self) -> IO[bytes]:
+        spool = self._spool
+        spool.n_files += 1
+        try:
+            self._files.append(await spool.on_disk(_new_file, spool.n_files == 1))
+        except BaseException:
+            spool.n_files -= 1
+            raise
+        return self._files[-1]
+
+    def release(self) -> None:
+        self._spool.n_bytes -= self._n_bytes
+        self._count_in_memory(0)
+        for file in self._files:
+            self._spool.discard(file)
+
+    def _fits_in_memory(self) -> bool:
+        more = self._n_bytes - self._bytes_in_memory
+        fits = self._n_bytes <= _BODY_IN_MEMORY and self._spool.bytes_in_memory + more <= _ALL_IN_MEMORY
+        if fits:
+            self._count_in_memory(self._n_bytes)
+        return fits
+
+    def _count_in_memory(self, size: int) -> None:
+        self._spool.bytes_in_memory += size - self._bytes_in_memory
+        self._bytes_in_memory = size
+
+
+@contextmanager
+def _reporting_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageUnavailable(
+            f"The request cannot be written to the temporary folder: {error.strerror}. "
+            "Try again shortly, or give the service a TMPDIR with room."
+        ) from None
+
+
+def _append(file: IO[bytes], chunks: list[bytes]) -> None:
+    file.writelines(chunks)
+    file.flush()
+
+
+def _new_file(removing_orphans: bool) -> IO[bytes]:
+    """It is locked while in use, unlike those that a killed service left behind."""
+    for path in Path(tempfile.gettempdir()).glob(_PREFIX + "*") if removing_orphans else ():
+        with suppress(OSError):
+            if path.stat().st_size:  # An empty one may be so new that its lock is yet to come.
+                with path.open("rb") as orphan:
+                    fcntl.flock(orphan, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    path.unlink()
+    file = tempfile.NamedTemporaryFile(prefix=_PREFIX)  # noqa: SIM115
+    fcntl.flock(file, fcntl.LOCK_EX)
+    return file

@@ -1,0 +1,36 @@
+"""What a scoring request adds to its model's counts in /metrics."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from softmargin.operations.context import Context
+from softmargin.operations.served import Served
+from softmargin.schemas.scoring import Evaluation, Predictions, Scores
+
+
+class Tally(NamedTuple):
+    rows: int
+    positive: int = 0
+    negative: int = 0
+    abstained: int = 0
+    ties: int = 0
+
+
+class Scored(NamedTuple):
+    content: bytes
+    tally: Tally
+    json_length: int | None = None  # Set if binary tensors follow the JSON.
+
+
+def tallied(
+    operation: Callable[[Context, Any, Served], Scores], context: Context, request: Any, served: Served
+) -> Scored:
+    answer = operation(context, request, served)
+    tally = Tally(len(answer.scores))
+    # An evaluation's rows are a test set, which would distort the picture of what the model meets in use.
+    if isinstance(answer, Predictions) and not isinstance(answer, Evaluation):
+        positive, negative = answer.predictions.count(1), answer.predictions.count(-1)
+        tally = Tally(tally.rows, positive, negative, tally.rows - positive - negative, answer.ties.count(True))
+    return Scored(to_json(answer), tally)
