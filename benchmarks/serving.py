@@ -25,7 +25,7 @@ from benchmarks.servers import Server, serving, softmargin
 
 N_FEATURES = 30
 KERNELS = ("linear", "rbf")
-LEAST_RATIOS = {("linear", 1): 3, ("rbf", 1): 2.5, ("linear", 1000): 10, ("rbf", 1000): 5}
+LEAST_RATIOS = {("linear", 1): 5, ("rbf", 1): 4, ("linear", 1000): 20, ("rbf", 1000): 8}
 MOST_MIB, MOST_P99_MS = 100, 50
 
 

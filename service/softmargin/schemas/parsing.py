@@ -14,6 +14,8 @@ from pydantic_core import from_json
 from softmargin.errors import Fault, InvalidRequest
 from softmargin.schemas import binary
 from softmargin.schemas.base import MAX_FAULTS, NOT_FINITE, Location, Rules, check_count
+from softmargin.schemas.dense_json import read_with_dense_points
+from softmargin.schemas.rows import Rows
 from softmargin.svm.arrays import NamedArrays
 from softmargin.svm.budget import Budget
 
@@ -30,6 +32,8 @@ _ARRAYS_BESIDE_ROWS = 1_000_000
 _SMALL_BYTES = 1 << 20
 _SMALL_MEMORY = 4 << 20
 _TINY_BYTES = _SMALL_MEMORY // _BYTES_PER_CONTAINER  # Small whatever it holds.
+
+_FEW_POINTS_BYTES = 2000  # Up to here the general parser is as fast as the one for dense points.
 
 _PLAINER = {
     "extra_forbidden": "This field is not known. Remove it, or check its spelling",
@@ -89,8 +93,9 @@ class Body(Generic[Schema]):
                 check_count(n_arrays, "rows and other arrays", settings, "max_rows")
             self._reserve(memory)
         try:
-            # NaN passes here, so that validation can point at it.
-            return from_json(bytes(text).removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True, cache_strings="keys")
+            text = bytes(text).removeprefix(b"\xef\xbb\xbf")
+            may_be_dense = len(text) > _FEW_POINTS_BYTES and issubclass(self.schema, Rows)
+            return (may_be_dense and read_with_dense_points(text, _from_json)) or _from_json(text)
         except ValueError as error:
             reason = str(error).replace("recursion limit exceeded", "it is nested too deeply")
             raise InvalidRequest(f"The body cannot be read: {reason}. Send one JSON object in UTF-8.") from None
@@ -103,6 +108,10 @@ class Body(Generic[Schema]):
         fields, arrays = self._binary_parts(content)
         self._reserve(_binary_memory(arrays))
         return binary.with_arrays(self._read_json(fields), arrays)
+
+
+def _from_json(text: bytes) -> Any:
+    return from_json(text, allow_inf_nan=True, cache_strings="keys")  # NaN passes, so that validation can point at it.
 
 
 def _json_size(text: binary.Buffer) -> tuple[int, int]:
