@@ -57,8 +57,11 @@ class Referee:
     def is_boundary(self, answer, tolerance):
         """Likewise the factors that pass start where some number comes into tolerance."""
         *w, b = answer
-        if all(abs(weight) <= tolerance for weight in w):
+        if not any(w):
             return False
+        if self.passes("hyperplane", answer, tolerance):
+            return True
+        tolerance = min(tolerance, max(map(abs, w)) / 20)
         pairs = [*zip(w, self.w, strict=True), (b, self.low), (b, self.high)]
         factors = [(given + edge) / right for given, right in pairs if right for edge in (tolerance, -tolerance)]
         return any(

@@ -1,10 +1,13 @@
 """Tolerances, mistakes, ties, given hyperplanes and the warnings to the author."""
 
 import re
+from typing import get_args
 
 import pytest
 
 from softmargin.grading import hints
+from softmargin.grading.items import ITEMS
+from softmargin.schemas.question import ItemName, MistakeName
 from tests.grading.classes import HARD, LOOSE, SOFT, XOR, grades, outcomes, passes, warning_codes
 
 QUADRATIC = {"kernel": {"type": "poly", "gamma": 1, "degree": 2, "coef0": 1}}
@@ -20,7 +23,7 @@ MISTAKES = [
     (HARD, "boundary", [-1, -1, 4], "flipped_sign"),
     (HARD, "boundary", [1, 1, 4], "bias_sign"),
     (HARD, "boundary", [0, 0, 0], "incorrect"),
-    (HARD, "boundary", [1e-7, 1e-7, -4e-7], "incorrect"),
+    (HARD, "boundary", [1e-7, 1e-7, -4e-7], "correct"),
     (HARD, "boundary", [1e300, 1e300, -4e300], "correct"),
     (HARD, "alpha", [0.25, 0, -0.25], "signed_alpha"),
     (HARD, "alpha", [0.5, 0, 0.5], "missing_half"),
@@ -37,6 +40,21 @@ MISTAKES = [
     (HARD, "slack", [0.5, 0, 0], "non_minimal_slack"),
     (HARD, "slack", [0, -0.5, 0], "incorrect"),
     (HARD, "support_vectors", [1, 3], "index_base"),
+    (HARD, "w", [1, 1], "wrong_scale"),
+    (HARD, "b", 2, "bias_sign"),
+    (HARD, "w_norm", 0.5, "squared_norm"),
+    (HARD, "dual_objective", -0.25, "dual_sign"),
+    (HARD, "dual_objective", 0.5, "missing_half"),
+    (HARD, "geometric_margin", "2√2", "margin_convention"),
+    (HARD, "geometric_margins", [1, 1.5, 1], "score_as_distance"),
+    (HARD, "unsigned_distances", [1, 1.5, 1], "score_as_distance"),
+    (HARD, "exponential", "e^-1, e^-1.5, e", "label_omitted"),
+    (HARD, "margin_width", 2.83, "imprecise"),
+    (HARD, "margin_width", 2.9, "incorrect"),
+    (HARD, "hyperplane", [0.5004, 0.5004, -2.0016], "imprecise"),
+    (HARD, "slack", [0.0007, 0, 0], "imprecise"),
+    (SOFT, "hinge_mean", "4/3", "sum_or_mean"),
+    (SOFT, "mu", [1, 0, 0.4, 0.4, 1, 1, 0], "missing_half"),
     (SOFT, "hyperplane", [0.5, 0.25, -1.25], "loss_convention"),
     (SOFT | {"loss": "mean"}, "hyperplane", [1, "1/3", -3], "loss_convention"),
     (SOFT, "hyperplane", [0.8, 0.4, -2.6], "missing_half"),
@@ -54,8 +72,14 @@ def test_each_mistake_is_named(problem, item, answer, outcome):
 
 
 def test_every_mistake_is_tested_and_no_hint_holds_a_value():
-    assert {outcome for *_, outcome in MISTAKES} - {"correct", "incorrect"} == set(hints.FOR_MISTAKE)
-    assert not re.search(r"[2-9]|\d[./]\d", " ".join([*hints.FOR_MISTAKE.values(), *hints.FOR_ITEM.values()]))
+    assert ({outcome for *_, outcome in MISTAKES} - {"correct", "incorrect"}) | {"follow_through"} == set(
+        hints.FOR_MISTAKE
+    )
+    assert set(hints.FOR_MISTAKE) == set(get_args(MistakeName))
+    assert {*ITEMS, "models"} == set(get_args(ItemName))
+    assert not re.search(
+        r"[2-9]|\d[./]\d", " ".join([*hints.FOR_MISTAKE.values(), *(item.hint for item in ITEMS.values())])
+    )
 
 
 def test_a_half_rounds_either_way():
@@ -193,6 +217,8 @@ def test_separable_asks_whether_a_hard_margin_exists(problem, separable):
         (SOFT, "hyperplane alpha objective", {}, []),
         (LOOSE, "functional_margins", {}, ["b_not_unique", "mistake_undetectable"]),
         (HARD, "predictions", {"queries": [[2, 2], [0, 0]]}, ["tied_prediction"]),
+        (HARD, "support_vectors", {"hyperplane": {"w": [0.6, 0.6], "b": -2.4}}, ["no_support", "mistake_undetectable"]),
+        (LOOSE, "n_errors", {}, ["b_not_unique", "answer_not_unique"]),
         (HARD, "slack", {}, ["zero_passes"]),
         (HARD, "boundary", {"tolerance": {"absolute": 0.5}}, ["coarse_tolerance"]),
         (

@@ -1,11 +1,14 @@
 """The `models` item."""
 
+import json
+
 import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from softmargin.errors import NotConverged, TooLarge
 from softmargin.grading import models
 from tests.grading.classes import body_of, grades, outcomes
 from tests.support.requests import answer, slow_problem
@@ -32,7 +35,20 @@ def test_two_kernels_and_the_accuracy_are_both_needed():
         ([LINEAR, RBF | {"scaling": "none"}], "incorrect"),
         ([OVERFLOWING, RBF], "incorrect"),
         ([], "incorrect"),
-        ([LINEAR, RBF, {"kernel": {"type": "sigmoid"}}], "malformed"),
+        ([LINEAR, RBF, {"kernel": {"type": "sigmoid"}}], "correct"),
+        ([RBF, {"kernel": "sigmoid"}], "malformed"),
+        (
+            [{"kernel": "linear", "gamma": 3}, {"kernel": "RBF", "gamma": 0.5, "C": 10, "scaling": "standard"}],
+            "correct",
+        ),
+        ([LINEAR, SVC(C=10, gamma="auto").get_params() | {"scaling": "standard"}], "correct"),
+        ([LINEAR, {"kernel": "rbf", "gamma": 1e-9, "scaling": "standard"}], "incorrect"),
+        (json.dumps([LINEAR, RBF]), "correct"),
+        (repr([LINEAR, RBF]), "correct"),
+        ("SVC(kernel='linear'), SVC(C=10, gamma=1/2, scaling='standard')", "correct"),
+        ("linear, C=1; rbf, C=10, scaling=standard", "correct"),
+        ("linear, C=1; linear, C=10", "incorrect"),
+        ("the best one", "malformed"),
         ([LINEAR, RBF | {"C": -1}], "malformed"),
         ([LINEAR, RBF | {"C": "1/0"}], "malformed"),
         ([LINEAR, RBF | {"time_limit": 3600}], "malformed"),
@@ -76,6 +92,20 @@ def test_equal_settings_are_trained_once(trained):
 
 def test_a_fault_of_ours_leaves_one_item_ungraded(trained):
     assert outcomes(TRAIN, "models", [[LINEAR, RBF | {"C": 13}], [LINEAR, RBF]], **GOAL) == ["ungraded", "correct"]
+
+
+@pytest.mark.parametrize("failure", [TooLarge("No room."), MemoryError(), NotConverged("No optimum.")], ids=repr)
+def test_what_the_grader_cannot_train_is_ungraded_and_tried_once(monkeypatch, failure):
+    tried, train = [], models.train
+
+    def failing(problem, budget):
+        if problem.kernel.type == "rbf":
+            tried.append(problem)
+            raise failure
+        return train(problem, budget)
+
+    monkeypatch.setattr(models, "train", failing)
+    assert (outcomes(TRAIN, "models", [[LINEAR, RBF]], **GOAL), len(tried)) == (["ungraded"], 1)
 
 
 def test_too_few_kernels_need_no_training(trained):

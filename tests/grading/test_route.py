@@ -5,10 +5,11 @@ import math
 from typing import get_args
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from softmargin.schemas.grading import GradeRequest, ItemName
+from softmargin.schemas.grading import GradeRequest
+from softmargin.schemas.question import ItemName
 from tests.grading.classes import HARD, SOFT, XOR, body_of, grades
 from tests.support.requests import answer, cases, problem, slow_problem
 
@@ -40,7 +41,7 @@ def test_the_key_is_what_solve_gives(http):
 
 
 def test_a_bad_answer_fails_its_own_item_alone(http):
-    bad = ["1/0", "1e999999999", "two", math.nan, -math.inf, 10**400, True, [1], {"b": 1}, "1e999 as a number"]
+    bad = ["1/0", "1e999999999", "two", math.nan, -math.inf, 10**400, True, [1, 2], {"b": 1}, "1e999 as a number"]
     answers = [RIGHT | {"b": b} for b in bad] + [RIGHT | {"w": [1]}, RIGHT | {"w": [None, 1]}]
     answers += [RIGHT | {"b": None}, {"W": 1, "alpha": RIGHT["alpha"]}, None, "w = 1", [RIGHT], RIGHT]
     content = json.dumps(body_of(HARD, "hyperplane alpha", answers)).replace('"1e999 as a number"', "1e999")
@@ -79,11 +80,14 @@ ANYTHING = st.recursive(
 )
 
 
-@given(ANYTHING)
-def test_anything_at_all_gets_a_verdict(value):
-    answers = [dict.fromkeys(["w", "b", *get_args(ItemName)], each) for each in (value, [value] * 2, [value] * 3)]
-    graded = grades(HARD, " ".join(get_args(ItemName)), [*answers, value], test=XOR, required_accuracy=1)
-    assert [len(each) for each in verdicts(graded)] == [len(get_args(ItemName))] * 4
+@settings(max_examples=12)
+@given(st.lists(ANYTHING, min_size=12, max_size=12))
+def test_anything_at_all_gets_a_verdict(values):
+    shapes = (each for value in values for each in (value, [value] * 2, [value] * 3))
+    answers = [*(dict.fromkeys(get_args(ItemName), each) for each in shapes), *values]
+    problem, options = HARD | {"hard_margin": False}, {"test": XOR, "required_accuracy": 1, "partial_credit": True}
+    graded = grades(problem, " ".join(get_args(ItemName)), answers, **options)
+    assert [len(each) for each in verdicts(graded)] == [len(get_args(ItemName))] * len(answers)
 
 
 @pytest.mark.parametrize(

@@ -1,68 +1,112 @@
-"""From whatever a student sent to the numbers, rows or labels that an item judges."""
+"""From whatever a student sent to the numbers, rows or words that an item judges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
-from softmargin.grading.expressions import Malformed, read_number
+from flint import fmpq
+
+from softmargin.grading.exact_targets import Rows
 from softmargin.grading.question import Question
+from softmargin.grading.row_sets import read_rows
+from softmargin.grading.targets import Equation
 from softmargin.grading.tolerance import Span
-from softmargin.schemas.grading import ItemName
+from softmargin.notation import words
+from softmargin.notation.arithmetic import Malformed
+from softmargin.notation.equations import hyperplane_of
+from softmargin.notation.lists import list_of, read_each, wrong_length
+from softmargin.notation.numbers import number_of, read_number
+from softmargin.notation.spelling import is_blank
+from softmargin.notation.tokens import Tokens, read_text
 from softmargin.svm.model.ties import ABSTAIN
 
 Entry = TypeVar("Entry")
-
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class Missing(Exception):
     """The message is for the student."""
 
 
-def posted_answers(item: ItemName, answers: object) -> dict[str, Any]:
-    """The answers that the item reads, by name. Raises Missing or Malformed."""
-    names = ("w", "b") if item in ("hyperplane", "boundary") else (item,)
+def posted_answers(alternatives: Sequence[tuple[str, ...]], answers: object) -> dict[str, Any]:
+    """The answers under the first set of names that is complete. Raises Missing or Malformed."""
     if not isinstance(answers, dict | None):
         raise Malformed('The answers cannot be read. Send one JSON object, such as {"w": [1, 2], "b": 3}.')
-    found = {name: (answers or {}).get(name) for name in names}
-    if absent := [name for name in names if found[name] is None]:
-        raise Missing(f"No answer was given for {' and '.join(absent)}.")
-    return found
+    for names in alternatives:
+        found = {name: (answers or {}).get(name) for name in names}
+        absent = [name for name, each in found.items() if each is None or (isinstance(each, str) and is_blank(each))]
+        if not absent:
+            return found
+    raise Missing(f"No answer was given for {' and '.join(absent)}.")
 
 
-def read_entry(place: str, read: Callable[[Any], Entry], answer: object) -> Entry:
+@contextmanager
+def faults_of(place: str) -> Iterator[None]:
+    """Makes a sentence of the reason why something cannot be read."""
     try:
-        return read(answer)
+        yield
     except Malformed as fault:
         raise Malformed(f"{place} {fault}.") from None
 
 
 class Reader:
-    """Reads a class's answers to every item but `models`."""
+    """Reads a class's answers. Each public method reads one form, as JSON or as text, and raises Malformed."""
 
     def __init__(self, question: Question) -> None:
         self._question = question
         self._spans: dict[object, Span] = {}  # A class writes the same few numbers over and over.
 
-    def read(self, item: ItemName, answers: dict[str, Any]) -> Any:
-        n_rows, n_features = self._question.problem.points.shape
-        if item in ("hyperplane", "boundary"):
-            w = _read_list("w", self._span, answers["w"], n_features, "feature")
-            return [*w, read_entry("b", self._span, answers["b"])]
-        answer = answers[item]
-        match item:
-            case "objective" | "margin_width" | "half_margin":
-                return [read_entry(item, self._span, answer)]
-            case "separable":
-                return read_entry(item, _truth, answer)
-            case "support_vectors":
-                if not isinstance(answer, list) or len(answer) > n_rows:
-                    raise Malformed("support_vectors must be a list of row numbers, with each row at most once.")
-                return frozenset(_read_list(item, self._row, answer, len(answer), "row"))
-            case "predictions":
-                return _read_list(item, _label, answer, self._question.n_queries, "point")
-            case "scores" | "distances":
-                return _read_list(item, self._span, answer, self._question.n_queries, "point")
-        return _read_list(item, self._span, answer, n_rows, "row")
+    def number(self, answer: object) -> list[Span]:
+        return [self._span(answer)]
+
+    def weights(self, answer: object) -> list[Span]:
+        return self._numbers(answer, range(self._question.n_features))
+
+    def plane(self, answer: object) -> list[Span]:
+        n_features = self._question.n_features
+        if isinstance(answer, dict) and answer.keys() == {"w", "b"}:
+            return self.weights(answer["w"]) + self.number(answer["b"])
+        if not isinstance(answer, str):
+            raise Malformed("must be an equation such as 2x1 - x2 = 3. Or send w and b")
+        numbers, is_equation = read_text(answer, partial(hyperplane_of, n_features=n_features), n_features + 1)
+        spans = map(self._question.tolerance.span, numbers)
+        return Equation(spans) if is_equation else list(spans)
+
+    def row_numbers(self, answer: object) -> list[Span]:
+        return self._numbers(answer, self._question.rows)
+
+    def query_numbers(self, answer: object) -> list[Span]:
+        return self._numbers(answer, self._question.query_rows)
+
+    def matrix(self, answer: object) -> list[Span]:
+        rows = range(len(self._question.labels))
+
+        def typed_row(tokens: Tokens) -> list[Span]:
+            return list_of(tokens, len(rows), self._typed_span)
+
+        matrix = self._list(answer, rows, partial(self._numbers, rows=rows), typed_row, len(rows) ** 2)
+        return [span for row in matrix for span in row]
+
+    def count(self, answer: object) -> list[fmpq]:
+        return [read_number(answer).value]
+
+    def row_counts(self, answer: object) -> list[fmpq]:
+        return [span.number.value for span in self.row_numbers(answer)]
+
+    def classes(self, answer: object) -> list[int]:
+        return self._list(answer, self._question.query_rows, _class, words.class_of)
+
+    def regions(self, answer: object) -> list[Any]:
+        return self._list(answer, self._question.rows, _region, words.region_of)
+
+    def truth(self, answer: object) -> list[bool]:
+        truth = read_text(answer, words.truth_of) if isinstance(answer, str) else answer
+        if not isinstance(truth, bool):
+            raise Malformed(words.NO_TRUTH)
+        return [truth]
+
+    def rows(self, answer: object) -> Rows:
+        return read_rows(self._question, answer)
 
     def _span(self, answer: object) -> Span:
         # Whole numbers are left out: 2**70 equals a float whose shortest decimal form is another number.
@@ -72,40 +116,46 @@ class Reader:
             span = self._spans[answer] = self._question.tolerance.span(read_number(answer))
         return span
 
-    def _row(self, answer: object) -> int:
-        """One past either end is read, since it may come from counting from the other base."""
-        n_rows, base = len(self._question.problem.labels), self._question.request.index_base
-        value, error = read_number(answer)
-        if error or value.q != 1 or not 0 <= value <= n_rows:
-            raise Malformed(f"is not a row number from {base} to {n_rows - 1 + base}")
-        return int(value.p) - base
+    def _typed_span(self, tokens: Tokens) -> Span:
+        if (span := self._spans.get(tokens)) is None:
+            span = self._spans[tokens] = self._question.tolerance.span(number_of(tokens))
+        return span
+
+    def _numbers(self, answer: object, rows: Sequence[int]) -> list[Span]:
+        return self._list(answer, rows, self._span, self._typed_span)
+
+    def _list(
+        self,
+        answer: object,
+        rows: Sequence[int],
+        read_entry: Callable[[Any], Entry],
+        read_typed: Callable[[Tokens], Entry],
+        n_numbers: int = 0,
+    ) -> list[Entry]:
+        """One entry for each of these rows, whose numbers the entries' names may carry."""
+        length = len(rows)
+        if length > 1 and isinstance(answer, list) and len(answer) == 1:
+            answer = answer[0]  # A matrix of one row.
+        if isinstance(answer, str):
+            numberings = [[row + base for row in rows] for base in (1, self._question.fields.index_base)]
+            return read_text(
+                answer, lambda tokens: list_of(tokens, length, read_typed, numberings), n_numbers or length
+            )
+        entries = answer if isinstance(answer, list) else [answer]
+        if len(entries) != length:
+            raise wrong_length(length)
+        return read_each(entries, read_entry)
 
 
-def _read_list(name: str, read: Callable[[Any], Entry], answer: object, length: int, each: str) -> list[Entry]:
-    if length == 1 and not isinstance(answer, list):
-        return [read_entry(name, read, answer)]
-    if not isinstance(answer, list) or len(answer) != length:
-        raise Malformed(f"{name} must be a list of length {length}, with one entry for each {each}.")
-    entries: list[Entry] = []
-    try:
-        for entry in answer:
-            entries.append(read(entry))
-    except Malformed as fault:
-        raise Malformed(f"Entry {len(entries) + 1} of {length} in {name} {fault}.") from None
-    return entries
-
-
-def _truth(answer: object) -> bool:
-    truth = _TRUTHS.get(answer.strip().lower()) if isinstance(answer, str) else answer
-    if not isinstance(truth, bool):
-        raise Malformed("must be true or false")
-    return truth
-
-
-def _label(answer: object) -> int:
+def _class(answer: object) -> int:
+    while isinstance(answer, list) and len(answer) == 1:
+        answer = answer[0]
     if answer is None:
         return ABSTAIN
-    value, error = read_number(answer)
-    if error or value not in (1, -1, ABSTAIN):
-        raise Malformed("is not a class. Write 1 or -1")
-    return int(value.p)
+    return read_text(answer, words.class_of) if isinstance(answer, str) else words.class_of_number(read_number(answer))
+
+
+def _region(answer: object) -> str:
+    if not isinstance(answer, str):
+        raise Malformed(words.NO_REGION)
+    return read_text(answer, words.region_of)

@@ -1,10 +1,11 @@
 """What a student is told. A hint names the idea to revisit, and holds no part of the answer."""
 
-from softmargin.schemas.grading import ItemName
+from softmargin.schemas.question import MistakeName
 
-OUT_OF_TIME = "The grader could not finish this item. It does not count against you."
+UNGRADED = "The grader could not finish this item. It does not count against you."
+SOME_ENTRIES = "Some of the entries are right."
 
-FOR_MISTAKE = {
+FOR_MISTAKE: dict[MistakeName, str] = {
     "wrong_scale": "Every positive multiple of (w, b) draws the same boundary, but the SVM picks one of them. "
     "What must y·f(x) be for a point on the margin?",
     "flipped_sign": "Check which side of the boundary is the positive one: f(x) > 0 predicts the class +1.",
@@ -19,23 +20,10 @@ FOR_MISTAKE = {
     "non_minimal_slack": "These values meet the constraints, but the objective pays for slack. "
     "How little does each point need?",
     "index_base": "Check whether this question numbers the rows from 0 or from 1.",
-}
-
-FOR_ITEM: dict[ItemName, str] = {
-    "hyperplane": "Work out y·f(x) at each point with your w and b, and test the KKT conditions.",
-    "boundary": "Sketch the points with your boundary. Could turning or shifting it lower the objective?",
-    "alpha": "Test your multipliers: 0 ≤ αᵢ ≤ Cᵢ, Σαᵢyᵢ = 0, and αᵢ = 0 for each point outside the margin.",
-    "support_vectors": "Work out y·f(x) at each point. Which points hold the solution in place?",
-    "objective": "The objective is ½‖w‖² plus the cost of any slack. Check each part by itself.",
-    "margin_width": "The width lies between f(x) = −1 and f(x) = 1, and depends on ‖w‖ alone.",
-    "half_margin": "This is the distance from f(x) = 0 to f(x) = 1, and depends on ‖w‖ alone.",
-    "separable": "The classes are separable just when their convex hulls, in the kernel's feature space, do not meet.",
-    "scores": "A score is the value of f(x), intercept included. Keep the points in the order given.",
-    "predictions": "A prediction is the sign of the score f(x). Keep the points in the order given.",
-    "distances": "Distances here are signed, and measured at a right angle to the boundary.",
-    "functional_margins": "A functional margin is y·f(x), with no division by ‖w‖.",
-    "hinge": "The hinge loss is max(0, 1 − y·f(x)). A point on the right side can still have some.",
-    "slack": "Each point has its own slack: the least ξ ≥ 0 with y·f(x) ≥ 1 − ξ.",
-    "models": "No model reaches the required accuracy on the test set. "
-    "Try scaling the features, and choose C and γ by cross-validation.",
+    "squared_norm": "Check whether the question asks for ‖w‖ or for its square.",
+    "dual_sign": "Here the dual is maximised. Some books and solvers minimise its negative.",
+    "sum_or_mean": "Check whether the question asks for the sum of the losses or for their mean.",
+    "imprecise": "This is close, but not within the tolerance. Keep more digits until the last step, "
+    "or tighten your solver's tolerance.",
+    "follow_through": "This follows from your own w and b, so look for the error or the early rounding there.",
 }

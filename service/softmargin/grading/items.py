@@ -1,207 +1,247 @@
-"""Each rubric item's right answers, and the answers that its usual mistakes give."""
+"""The table of rubric items. An entry says how its answer is read, what is right, and what the usual mistakes give."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Flag, auto
+from typing import Any, NamedTuple
 
-from flint import fmpq
-
-from softmargin.grading.expressions import Number
-from softmargin.grading.key import GivenKey, Key
+from softmargin.grading import counts, mistakes, printing, properties, quantities
+from softmargin.grading.answers import Reader
+from softmargin.grading.mistakes import Mistake, instead, unlabelled
 from softmargin.grading.question import Question, Unjudgeable
-from softmargin.grading.targets import Alphas, Entry, Multiples, Segment, Signs, Supports, Target
-from softmargin.schemas.grading import ItemName
-from softmargin.svm.rational import decimal
+from softmargin.grading.targets import Target
+from softmargin.schemas.question import ItemName, MistakeName
 
-DOUBT = fmpq(1, 100)  # The largest share of the tolerance that the key's own error may be.
-_GEOMETRY = ("hyperplane", "boundary", "margin_width", "half_margin", "distances")
+
+class Form(NamedTuple):
+    read: Callable[[Reader, object], Any]
+    write: Callable[[Question, Any], str]
+    has_tolerance: bool = True
+
+
+NUMBER = Form(Reader.number, printing.numbers)
+WEIGHTS = Form(Reader.weights, printing.numbers)
+PLANE = Form(Reader.plane, printing.equation)
+EACH_ROW = Form(Reader.row_numbers, printing.numbers)
+EACH_QUERY = Form(Reader.query_numbers, printing.numbers)
+MATRIX = Form(Reader.matrix, printing.matrix)
+COUNT = Form(Reader.count, printing.verbatim, has_tolerance=False)
+ZEROS_AND_ONES = Form(Reader.row_counts, printing.verbatim, has_tolerance=False)
+CLASSES = Form(Reader.classes, printing.classes, has_tolerance=False)
+REGIONS = Form(Reader.regions, printing.verbatim, has_tolerance=False)
+ROWS = Form(Reader.rows, printing.rows, has_tolerance=False)
+TRUTH = Form(Reader.truth, printing.truth, has_tolerance=False)
+
+
+class Uses(Flag):
+    """What an item's answer depends on, which decides the questions in which it has a meaning."""
+
+    W = auto()  # The entries of w.
+    COEFFICIENTS = auto()  # w or b as they are written down, in the posted coordinates.
+    NORM = auto()  # ‖w‖ as a length in the posted coordinates.
+    B = auto()
+    LABELS = auto()
+    POINTS = auto()
+    OPTIMUM = auto()  # It cannot be asked of a given hyperplane.
+    REFITS = auto()  # It trains other problems than the question's own.
+    HALF = auto()  # It doubles with the objective.
+
+
+W, COEFFICIENTS, NORM, B, LABELS, POINTS, OPTIMUM, REFITS, HALF = Uses
+MARGINS, DUAL, W_AND_B = B | LABELS, OPTIMUM | HALF, W | B | COEFFICIENTS
 
 
 @dataclass(frozen=True)
 class Item:
-    right: Target
-    mistakes: list[tuple[str, Target]] = field(default_factory=list)  # The first that fits names the mistake.
-    # Mistakes that fit a whole range of answers, and so come after every narrower explanation.
-    loose_mistakes: list[tuple[str, Target]] = field(default_factory=list)
+    form: Form
+    right: Callable[[Any], Target]  # Of a Key, or of what is Asked if it uses the points alone.
+    uses: Uses
+    hint: str  # For a wrong answer that no mistake explains. It holds no part of the right one.
+    mistakes: Mapping[MistakeName, Mistake] = field(default_factory=dict)  # The first that fits is named.
+    # These fit a whole range of answers, and so come after every narrower explanation.
+    loose_mistakes: Mapping[MistakeName, Mistake] = field(default_factory=dict)
+
+    @property
+    def needs_solution(self) -> bool:
+        return POINTS not in self.uses
+
+    @property
+    def trains(self) -> bool:
+        return REFITS in self.uses
+
+
+_SIGNS: dict[MistakeName, Mistake] = {"flipped_sign": mistakes.negated, "bias_sign": mistakes.negated_intercept}
+_SCALES: dict[MistakeName, Mistake] = {"wrong_scale": mistakes.rescaled, "flipped_sign": mistakes.negated_and_rescaled}
+_CHECK_KKT = "Work out y·f(x) at each point with your w and b, and test the KKT conditions."
+
+# `models` is not here, since it has no key: see models.py.
+# fmt: off
+ITEMS: dict[ItemName, Item] = {
+    "hyperplane": Item(
+        PLANE, quantities.hyperplane, W_AND_B | OPTIMUM, _CHECK_KKT,
+        {"bias_sign": mistakes.negated_intercept, "flipped_sign": mistakes.negated}, _SCALES,
+    ),
+    "boundary": Item(
+        PLANE, quantities.boundary, W_AND_B | OPTIMUM,
+        "Sketch the points with your boundary. Could turning or shifting it lower the objective?",
+        {"flipped_sign": mistakes.negated_boundary, "bias_sign": mistakes.negated_intercept},
+    ),
+    "w": Item(WEIGHTS, quantities.weights, W | COEFFICIENTS, _CHECK_KKT, {"flipped_sign": mistakes.negated}, _SCALES),
+    "b": Item(
+        NUMBER, quantities.intercept, B | COEFFICIENTS,
+        "A point on the margin has y·f(x) = 1. What does that say about b?",
+        {"bias_sign": mistakes.negated},
+    ),
+    "w_norm": Item(
+        NUMBER, quantities.norm, NORM, "‖w‖ is the Euclidean length of w, and b is no part of it.",
+        {"squared_norm": mistakes.squared_norm},
+    ),
+    "margin_width": Item(
+        NUMBER, quantities.margin_width, NORM,
+        "The width lies between f(x) = −1 and f(x) = 1, and depends on ‖w‖ alone.",
+        {"margin_convention": instead(quantities.half_margin)},
+    ),
+    "half_margin": Item(
+        NUMBER, quantities.half_margin, NORM,
+        "This is the distance from f(x) = 0 to f(x) = 1, and depends on ‖w‖ alone.",
+        {"margin_convention": mistakes.doubled},
+    ),
+    "objective": Item(
+        NUMBER, quantities.objective, LABELS | HALF,
+        "The objective is ½‖w‖² plus the cost of any slack. Check each part by itself.",
+        {"missing_half": mistakes.objective_without_half, "loss_convention": mistakes.objective_of_other_loss},
+    ),
+    "dual_objective": Item(
+        NUMBER, quantities.objective, DUAL,
+        "The dual is Σαᵢ − ½‖w‖². How does it compare with the primal at the optimum?",
+        {"dual_sign": mistakes.negated, "missing_half": mistakes.dual_without_half},
+    ),
+    "alpha": Item(
+        EACH_ROW, quantities.alpha, DUAL,
+        "Test your multipliers: 0 ≤ αᵢ ≤ Cᵢ, Σαᵢyᵢ = 0, and αᵢ = 0 for each point outside the margin.",
+        {"signed_alpha": mistakes.signed_alpha, "missing_half": mistakes.dual_without_half},
+    ),
+    "mu": Item(
+        EACH_ROW, quantities.mu, DUAL,
+        "μᵢ is the multiplier of ξᵢ ≥ 0. Set the derivative of the Lagrangian by ξᵢ to zero.",
+    ),
+    "support_vectors": Item(
+        ROWS, counts.support_vectors, MARGINS,
+        "Work out y·f(x) at each point. Which points hold the solution in place?",
+        {"index_base": mistakes.other_base},
+    ),
+    "n_support": Item(
+        COUNT, counts.n_support, MARGINS,
+        "Work out y·f(x) at each point. Points inside the margin or on the wrong side are support vectors too.",
+    ),
+    "scores": Item(
+        EACH_QUERY, quantities.scores, B,
+        "A score is the value of f(x), intercept included. Keep the points in the order given.", _SIGNS,
+    ),
+    "predictions": Item(
+        CLASSES, counts.predictions, B,
+        "A prediction is the sign of the score f(x). Keep the points in the order given.",
+        {"flipped_sign": mistakes.negated_classes},
+    ),
+    "distances": Item(
+        EACH_QUERY, quantities.distances, B | NORM,
+        "Distances here are signed, and measured at a right angle to the boundary.",
+        {"score_as_distance": instead(quantities.scores), **_SIGNS},
+    ),
+    "unsigned_distances": Item(
+        EACH_QUERY, quantities.unsigned_distances, B | NORM,
+        "Distances here are never negative, and are measured at a right angle to the boundary.",
+        {"score_as_distance": mistakes.unsigned_scores},
+    ),
+    "functional_margins": Item(
+        EACH_ROW, quantities.functional_margins, MARGINS, "A functional margin is y·f(x), with no division by ‖w‖.",
+        {"label_omitted": unlabelled(quantities.functional_margins), **_SIGNS},
+    ),
+    "geometric_margins": Item(
+        EACH_ROW, quantities.geometric_margins, MARGINS | NORM,
+        "A geometric margin is the distance to the boundary, and is negative on the wrong side.",
+        {
+            "score_as_distance": instead(quantities.functional_margins),
+            "label_omitted": unlabelled(quantities.geometric_margins),
+            **_SIGNS,
+        },
+    ),
+    "geometric_margin": Item(
+        NUMBER, quantities.geometric_margin, MARGINS | NORM,
+        "The geometric margin of the data is that of its worst point, which can be negative.",
+        {"margin_convention": mistakes.doubled, "score_as_distance": instead(quantities.least_margin)},
+    ),
+    "regions": Item(REGIONS, counts.regions, MARGINS, "Compare y·f(x) of each point with 0 and with 1."),
+    "hinge": Item(
+        EACH_ROW, quantities.hinge, MARGINS,
+        "The hinge loss is max(0, 1 − y·f(x)). A point on the right side can still have some.",
+        {"label_omitted": unlabelled(quantities.hinge)},
+    ),
+    "slack": Item(
+        EACH_ROW, quantities.hinge, MARGINS, "Each point has its own slack: the least ξ ≥ 0 with y·f(x) ≥ 1 − ξ.",
+        {"label_omitted": unlabelled(quantities.hinge)}, {"non_minimal_slack": mistakes.more_slack},
+    ),
+    "hinge_sum": Item(
+        NUMBER, quantities.hinge_sum, MARGINS, "Add max(0, 1 − y·f(x)) over all the points, with no C and no weights.",
+        {"sum_or_mean": instead(quantities.hinge_mean), "label_omitted": unlabelled(quantities.hinge_sum)},
+    ),
+    "hinge_mean": Item(
+        NUMBER, quantities.hinge_mean, MARGINS, "Average max(0, 1 − y·f(x)) over all the points, the zeros included.",
+        {"sum_or_mean": instead(quantities.hinge_sum), "label_omitted": unlabelled(quantities.hinge_mean)},
+    ),
+    "n_errors": Item(
+        COUNT, counts.n_errors, MARGINS,
+        "Count the points on the wrong side of the boundary. One inside the margin can still be classified rightly.",
+    ),
+    "n_margin_violations": Item(
+        COUNT, counts.n_margin_violations, MARGINS,
+        "A point violates the margin when y·f(x) < 1, whichever side of the boundary it is on.",
+    ),
+    "zero_one": Item(ZEROS_AND_ONES, counts.zero_one, MARGINS, "This loss is 1 where y·f(x) < 0, and 0 elsewhere."),
+    "margin_zero_one": Item(
+        ZEROS_AND_ONES, counts.margin_zero_one, MARGINS, "This loss is 1 where y·f(x) < 1, and 0 elsewhere."
+    ),
+    "exponential": Item(
+        EACH_ROW, quantities.exponential, MARGINS, "The exponential loss is exp(−y·f(x)).",
+        {"label_omitted": unlabelled(quantities.exponential)},
+    ),
+    "logistic": Item(
+        EACH_ROW, quantities.logistic, MARGINS, "The logistic loss is ln(1 + exp(−y·f(x))).",
+        {"label_omitted": unlabelled(quantities.logistic)},
+    ),
+    "separable": Item(
+        TRUTH, properties.separable, POINTS | REFITS,
+        "The classes are separable just when their convex hulls, in the kernel's feature space, do not meet.",
+    ),
+    "gram": Item(MATRIX, properties.gram, POINTS, "Row i and column j hold K(xᵢ, xⱼ). The labels play no part."),
+    "leave_one_out_errors": Item(
+        COUNT, properties.leave_one_out_errors, OPTIMUM | REFITS,
+        "Only leaving out a support vector can move the boundary. Refit without each, and classify it.",
+    ),
+}
+# fmt: on
+
+
+def answer_names(name: ItemName) -> tuple[tuple[str, ...], ...]:
+    """The sets of answers from which an item can be read. The first that is complete is used."""
+    return ((name,), ("w", "b")) if name in ITEMS and ITEMS[name].form is PLANE else ((name,),)
 
 
 def check_meaning(name: ItemName, question: Question) -> None:
     """The refusals that need no training."""
-    problem, given = question.problem, question.request.hyperplane is not None
-    if given and name in ("hyperplane", "boundary", "alpha"):
+    fields, problem, uses = question.fields, question.problem, ITEMS[name].uses if name in ITEMS else POINTS
+    if fields.problem is None and uses & (POINTS | OPTIMUM):
+        raise Unjudgeable("This asks about the points of a problem, and the question has none. Add `problem`.")
+    if fields.problem is None and fields.given is None and LABELS in uses:
+        raise Unjudgeable("This depends on labels, and `queries` have none. Add `problem`.")
+    if fields.given is not None and COEFFICIENTS in uses:
+        raise Unjudgeable("Scores alone do not tell w and b. Give a `problem` in place of `given`.")
+    if fields.hyperplane is not None and OPTIMUM in uses:
         raise Unjudgeable("This asks for the optimum, but the students are given a hyperplane. Remove one of the two.")
-    if name in ("hyperplane", "boundary") and problem.kernel.type != "linear":
+    if problem.kernel.type != "linear" and W in uses:
         raise Unjudgeable("A kernel model has no w to write down. Ask for alpha, scores or predictions.")
-    if name in _GEOMETRY and problem.scaling != "none":
+    if problem.scaling != "none" and uses & (COEFFICIENTS | NORM):
         raise Unjudgeable(
             "With scaling, an answer could be in the posted coordinates or the scaled ones. "
             "Post the scaled points, and remove `scaling`."
         )
-
-
-def item_of(name: ItemName, key: Key) -> Item:
-    """Raises Unjudgeable."""
-    return _BUILDERS[name](key)
-
-
-def _check_sharp(key: Key, values: list[fmpq], errors: list[fmpq]) -> None:
-    tolerance = key.question.tolerance
-    if blunt := [e for value, e in zip(values, errors, strict=True) if e and e > DOUBT * tolerance.at(value)]:
-        raise Unjudgeable(
-            f"The right answer is proven only to within {float(max(blunt)):.0e}, which is too coarse for this "
-            f"tolerance. Allow at least {2 * float(max(blunt) / DOUBT):.0e}, or use a smaller problem."
-        )
-
-
-def _sharp(key: Key, segment: Segment) -> Segment:
-    _check_sharp(key, segment.values(), [entry.error for entry in segment.entries])
-    return segment
-
-
-def _inverse_norm(key: Key) -> Number:
-    norm, error = key.norm
-    if norm <= error:
-        raise Unjudgeable("Here w is 0, so there is no boundary, margin or distance. Remove the item, or change C.")
-    return Number(1 / norm, error / (norm * (norm - error)))
-
-
-def _plane(key: Key) -> Segment:
-    entries = [Entry(weight, fmpq(), error) for weight, error in key.w]
-    return _sharp(key, Segment([*entries, Entry(fmpq(), fmpq(1), key.b_error)], key.b_interval))
-
-
-def _hyperplane(key: Key) -> Item:
-    plane = _plane(key)
-    multiples: list[tuple[str, Target]] = [
-        ("wrong_scale", Multiples(plane)),
-        ("flipped_sign", Multiples(plane.times(-1))),
-    ]
-    return Item(plane, [("bias_sign", plane.times(1, -1)), ("flipped_sign", plane.times(-1))], multiples)
-
-
-def _boundary(key: Key) -> Item:
-    _inverse_norm(key)
-    plane = _plane(key)
-    return Item(
-        Multiples(plane), [("flipped_sign", Multiples(plane.times(-1))), ("bias_sign", Multiples(plane.times(1, -1)))]
-    )
-
-
-def _alpha(key: Key) -> Item:
-    multipliers, labels = key.multipliers, key.question.labels
-    _check_sharp(key, multipliers.alpha, [multipliers.error] * len(labels))
-    return Item(Alphas(multipliers, [1] * len(labels)), [("signed_alpha", Alphas(multipliers, labels))])
-
-
-def _support_vectors(key: Key) -> Item:
-    request = key.question.request
-    definition = request.support_definition or ("margin" if isinstance(key, GivenKey) else None)
-    multipliers = None if definition == "margin" else key.multipliers
-    right = Supports([] if definition == "alpha" else _rows_within_margin(key), multipliers)
-    return Item(right, [("index_base", replace(right, shift=1 - 2 * request.index_base))])
-
-
-def _rows_within_margin(key: Key) -> list[frozenset[int]]:
-    """Every set {i : sᵢ ≤ 1} that an optimal b gives, with and without the rows of weight 0."""
-    if not key.knows_ties:
-        raise Unjudgeable("Which rows lie exactly on the margin is not known at this size. Use fewer rows.")
-    (low, high), weights = key.b_interval, key.problem.sample_weights
-    crossings = (label - term.value for label, term in zip(key.question.labels, key.terms, strict=True))
-    corners = sorted({low, high, *(b for b in crossings if low < b < high)})
-    found = []
-    for b in [*corners, *((left + right) / 2 for left, right in pairwise(corners))]:
-        key.budget.tick()
-        rows = [row for row, excess in enumerate(key.excesses(key.tie_terms, b)) if excess <= 0]
-        found += [frozenset(rows), frozenset(row for row in rows if weights is None or weights[row])]
-    return list(dict.fromkeys(found))
-
-
-def _objective(key: Key) -> Item:
-    """The mistakes here are the wrong formula at the right w and b."""
-    (value, error), problem = key.objective, key.problem
-    norm, norm_error = key.norm
-    regularizer, doubt = norm**2 / 2, error + 2 * norm * norm_error
-    mistaken = [("missing_half", Number(value + regularizer, doubt))]
-    if problem.C is not None:
-        total = decimal(
-            replace(problem.penalty(), C=1.0, loss="sum").costs(problem.labels, problem.sample_weights).sum()
-        )
-        factor = total if problem.loss == "mean" or not total else 1 / total
-        mistaken.append(("loss_convention", Number(regularizer + factor * (value - regularizer), (1 + factor) * doubt)))
-    right = _sharp(key, Segment.of_number(key.objective))
-    return Item(right, [(code, Segment.of_number(number)) for code, number in mistaken])
-
-
-def _margin(key: Key, halves: int) -> Item:
-    half = Segment.of_number(_inverse_norm(key))
-    return Item(_sharp(key, half.times(halves)), [("margin_convention", half.times(3 - halves))])
-
-
-def _column(key: Key, terms: list[Number], factors: list[int] | None = None, start: int = 0) -> Segment:
-    """start + factorᵢ·f(xᵢ)"""
-    pairs = zip(terms, factors or [1] * len(terms), strict=True)
-    return Segment([Entry(start + k * term, fmpq(k), error) for (term, error), k in pairs], key.b_interval)
-
-
-def _sign_mistakes(column: Segment) -> list[tuple[str, Target]]:
-    return [("flipped_sign", column.times(-1)), ("bias_sign", column.times(1, -1))]
-
-
-def _scores(key: Key) -> Item:
-    scores = _sharp(key, _column(key, key.query_terms))
-    return Item(scores, _sign_mistakes(scores))
-
-
-def _predictions(key: Key) -> Item:
-    scores, band = _column(key, key.query_tie_terms), decimal(key.question.tie_rule.tolerance)
-    for row, (term, error) in enumerate([] if key.knows_ties else key.query_tie_terms):
-        if any(abs(abs(term + b) - band) <= error for b in key.b_interval):
-            raise Unjudgeable(f"The score of point {row} is too near a tie for its class to be proven. Leave it out.")
-    right = Signs(scores, key.question.named_tie_policy, band)
-    # One wrong class alone says nothing about a convention.
-    return Item(right, [("flipped_sign", replace(right, scores=scores.times(-1)))] if len(scores.entries) > 1 else [])
-
-
-def _distances(key: Key) -> Item:
-    (unit, doubt), scores = _inverse_norm(key), _column(key, key.query_terms)
-    reach = max(map(abs, key.b_interval))
-    entries = [Entry(unit * t, unit, (unit + doubt) * e + doubt * (abs(t) + reach)) for t, e in key.query_terms]
-    distances = _sharp(key, Segment(entries, key.b_interval))
-    return Item(distances, [("score_as_distance", scores), *_sign_mistakes(distances)])
-
-
-def _functional_margins(key: Key) -> Item:
-    margins = _sharp(key, _column(key, key.terms, key.question.labels))
-    return Item(margins, [("label_omitted", _column(key, key.terms)), *_sign_mistakes(margins)])
-
-
-def _hinge(key: Key) -> Item:
-    labels = key.question.labels
-    right, unlabelled = (
-        replace(_column(key, key.terms, factors, start=1), hinged=True)
-        for factors in ([-label for label in labels], [-1] * len(labels))
-    )
-    return Item(_sharp(key, right), [("label_omitted", unlabelled)])
-
-
-def _slack(key: Key) -> Item:
-    item = _hinge(key)
-    assert isinstance(item.right, Segment)
-    return replace(item, loose_mistakes=[("non_minimal_slack", replace(item.right, or_more=True))])
-
-
-_BUILDERS: dict[ItemName, Callable[[Key], Item]] = {
-    "hyperplane": _hyperplane,
-    "boundary": _boundary,
-    "alpha": _alpha,
-    "support_vectors": _support_vectors,
-    "objective": _objective,
-    "margin_width": lambda key: _margin(key, 2),
-    "half_margin": lambda key: _margin(key, 1),
-    "scores": _scores,
-    "predictions": _predictions,
-    "distances": _distances,
-    "functional_margins": _functional_margins,
-    "hinge": _hinge,
-    "slack": _slack,
-}

@@ -2,33 +2,40 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from softmargin.grading.expressions import Number, square_root
 from softmargin.grading.multipliers import Multipliers
-from softmargin.grading.question import Question, Unjudgeable
-from softmargin.svm.arrays import Points, blocks, to_dense
+from softmargin.grading.question import Question, exact_matrix
+from softmargin.notation.arithmetic import Number
+from softmargin.svm.arrays import Points, blocks
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.decision_function import Model
 from softmargin.svm.problem import Problem
-from softmargin.svm.rational import decimal, decimals
+from softmargin.svm.rational import decimals
 
 _BYTES_PER_ROW = 4000  # A rational number or two for each item and each of its mistakes.
 _ENTRIES_BETWEEN_TICKS = 20_000
 
 
 @dataclass(frozen=True)
-class Key(ABC):
-    """The scores of the optima are term + b, for each b in the interval."""
+class Asked:
+    """All that an item needs if it does not depend on a solution."""
 
     question: Question
-    problem: Problem  # The question's own, or the one that a mistaken convention solves.
+    problem: Problem  # The question's own, or a variant of it, such as the one that a mistaken convention solves.
     budget: Budget
+
+
+@dataclass(frozen=True)
+class Key(Asked, ABC):
+    """The scores of the optima are term + b, for each b in the interval."""
+
     model: Model  # In float64, as it would be served.
 
     @property
@@ -75,7 +82,8 @@ class Key(ABC):
 
     @cached_property
     def query_terms(self) -> list[Number]:
-        return self.terms if self.question.queries is None else self._terms_by_blocks(self.question.queries)
+        queries = self.question.queries
+        return self.question.of_rows(self.terms) if queries is None else self._terms_by_blocks(queries)
 
     @cached_property
     def tie_terms(self) -> list[Number]:
@@ -84,8 +92,14 @@ class Key(ABC):
 
     @cached_property
     def query_tie_terms(self) -> list[Number]:
-        queries = self.question.queries
-        return self.tie_terms if queries is None else self._with_tie_bounds(self.query_terms, queries)
+        if (queries := self.question.queries) is None:
+            return self.question.of_rows(self.tie_terms)
+        return self._with_tie_bounds(self.query_terms, queries)
+
+    @property
+    def margin_terms(self) -> list[Number]:
+        """With the errors within which a row counts as on the margin."""
+        return self.tie_terms
 
     def _terms_by_blocks(self, points: Points) -> list[Number]:
         return [term for block in self._blocks(points) for term in self._terms(block)]
@@ -103,60 +117,29 @@ class Key(ABC):
             self.budget.tick()
             yield points[rows]
 
-    def excesses(self, terms: list[Number], b: fmpq) -> list[fmpq]:
-        """s − 1 of each row, and exactly 0 where that is within the term's error."""
-        margins = ((y * (term + b) - 1, error) for y, (term, error) in zip(self.question.labels, terms, strict=True))
+    def excesses(self, terms: list[Number], b: fmpq, level: int = 1) -> list[fmpq]:
+        """s − level of each row, and exactly 0 where that is within the term's error."""
+        pairs = zip(self.question.labels, terms, strict=True)
+        margins = ((y * (term + b) - level, error) for y, (term, error) in pairs)
         return [excess if abs(excess) > error else fmpq() for excess, error in margins]
+
+    def corners(self, crossings: Iterable[fmpq]) -> list[fmpq]:
+        """The ends of the interval of b, and the crossings inside it, in order."""
+        low, high = self.b_interval
+        return [low] if low == high else sorted({low, high, *(b for b in crossings if low < b < high)})
+
+    def sample_intercepts(self, *levels: fmpq | int) -> Iterator[fmpq]:
+        """One b for each way in which the rows' margins can lie against these levels."""
+        pairs = zip(self.question.labels, self.terms, strict=True)
+        corners = self.corners(y * level - term.value for y, term in pairs for level in levels)
+        for b in (*corners, *((left + right) / 2 for left, right in pairwise(corners))):
+            self.budget.tick()
+            yield b
 
 
 def linear_terms(points: Points, w: list[Number]) -> list[Number]:
-    products = fmpq_mat(decimals(to_dense(points)).tolist()) * fmpq_mat([[weight.value] for weight in w])
-    return [Number(term) for term in products.entries()]
+    return products(exact_matrix(points), w)
 
 
-class GivenKey(Key):
-    """A hyperplane that the question supplies."""
-
-    @cached_property
-    def b_interval(self) -> tuple[fmpq, fmpq]:
-        assert self.question.request.hyperplane is not None
-        b = decimal(self.question.request.hyperplane.b)
-        return b, b
-
-    @cached_property
-    def w(self) -> list[Number]:
-        assert self.question.request.hyperplane is not None
-        return [Number(decimal(weight)) for weight in self.question.request.hyperplane.w]
-
-    @cached_property
-    def _squared_norm(self) -> fmpq:
-        return sum((weight.value**2 for weight in self.w), fmpq())
-
-    @cached_property
-    def norm(self) -> Number:
-        return Number(square_root(self._squared_norm))
-
-    @cached_property
-    def objective(self) -> Number:
-        problem = self.problem
-        hinges = [max(-excess, fmpq()) for excess in self.excesses(self.tie_terms, self.b)]
-        weights = decimals(np.ones(len(hinges)) if problem.sample_weights is None else problem.sample_weights)
-        total = weights.sum()
-        for side, members in enumerate((problem.labels > 0, problem.labels < 0)):
-            if problem.class_weights == "balanced":
-                weights[members] *= total / 2 / weights[members].sum()
-            else:
-                weights[members] *= decimal(problem.class_weights[side])
-        loss = weights @ np.array(hinges)
-        if problem.C is None and loss:
-            raise Unjudgeable("The hyperplane violates the hard margin, so it has no objective. Give the problem a C.")
-        if loss and problem.C is not None:
-            loss *= decimal(problem.C) / (weights.sum() if problem.loss == "mean" else 1)
-        return Number(self._squared_norm / 2 + loss)
-
-    @property
-    def multipliers(self) -> Multipliers:
-        raise Unjudgeable("A given hyperplane has no α. Remove `hyperplane` to ask about the optimum.")
-
-    def _terms(self, points: Points) -> list[Number]:
-        return linear_terms(points, self.w)
+def products(points: fmpq_mat, w: list[Number]) -> list[Number]:
+    return [Number(term) for term in (points * fmpq_mat([[weight.value] for weight in w])).entries()]

@@ -1,112 +1,133 @@
-"""Gives every item of every submission its verdict."""
+"""Gives every item of one question its verdict and its points, for any number of students."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from softmargin.errors import TimeLimitExceeded
-from softmargin.grading import hints
-from softmargin.grading.answers import Missing, Reader, posted_answers
-from softmargin.grading.expressions import Malformed
-from softmargin.grading.models import Choice, Trials, read_choices
+from softmargin.grading import hints, printing
+from softmargin.grading.answers import Missing, Reader, faults_of, posted_answers
+from softmargin.grading.diagnosis import OwnSolution, usual_mistake
+from softmargin.grading.items import ITEMS, PLANE, answer_names
+from softmargin.grading.model_choices import Choices, read_choices
+from softmargin.grading.models import Trials
 from softmargin.grading.question import Question
-from softmargin.grading.reports import REPORTS
 from softmargin.grading.review import review
-from softmargin.grading.scheme import Scheme, draw_up
+from softmargin.grading.scheme import Scheme
+from softmargin.notation.arithmetic import Malformed
 from softmargin.schemas.fit import Notice
-from softmargin.schemas.grading import Grades, ItemName, ItemResult, Result, Submission, Verdict
+from softmargin.schemas.question import ItemName, ItemResult, MistakeName, Verdict
 from softmargin.svm.budget import Budget
-from softmargin.svm.fit import Fit
+
+Judged = TypeVar("Judged")
 
 
 class Mark(NamedTuple):
     verdict: Verdict
     hint: str | None = None
-    mistake: str | None = None
+    mistake: MistakeName | None = None
+    share: float = 0.0  # Of the points, for the verdict `partial`.
 
 
-_UNGRADED = Mark("ungraded", hints.OUT_OF_TIME)
+_CORRECT, _UNGRADED = Mark("correct"), Mark("ungraded", hints.UNGRADED)
 
 
-def mark_class(question: Question, budget: Budget) -> tuple[Grades, Fit | None]:
-    """The grades, and the problem's own fit if it was trained. `models` come last, and get the time that is left."""
-    request, scheme, reader = question.request, draw_up(question, budget), Reader(question)
-    judges = {name: partial(_judge, scheme, reader, name) for name in request.rubric if name != "models"}
-    marks: list[dict[ItemName, Mark]] = [
-        {name: _mark(name, submission, judge, budget) for name, judge in judges.items()}
-        for submission in request.submissions
-    ]
-    warnings = []
-    with suppress(TimeLimitExceeded):
-        for code, message in review(question, scheme):
-            warnings.append(Notice(code=code, message=message))
-    if "models" in request.rubric:
-        for student, mark in zip(marks, _mark_models(question, budget), strict=True):
-            student["models"] = mark
+class Marker:
+    """Solves the question once. Raises InvalidRequest for one that cannot be judged, and whatever training raises."""
 
-    if late := sum(any(mark.verdict == "ungraded" for mark in student.values()) for student in marks):
-        message = f"{late} of the submissions have an ungraded item. Send them again with a higher `time_limit`."
-        warnings.append(Notice(code="ungraded", message=message))
-    elif not marks and judges.keys() - scheme.items.keys():
-        warnings.append(Notice(code="ungraded", message="The problem was not solved in time. Raise `time_limit`."))
-    results = [_result(question, *pair) for pair in zip(request.submissions, marks, strict=True)]
-    return Grades(results=results, warnings=warnings), scheme.fit
+    def __init__(self, question: Question, budget: Budget) -> None:
+        self._question, self._budget = question, budget
+        self._scheme, self._reader = Scheme(question, budget), Reader(question)
+        self.fit = self._scheme.fit  # Of the question's own problem, if it was trained.
+
+    def mark(self, students: Sequence[object]) -> list[dict[ItemName, ItemResult]]:
+        """Takes each student's answers by name. `models` come last, and get the time that is left."""
+        rubric = self._question.fields.rubric
+        marks = [self._mark_student(answers) for answers in students]
+        if "models" in rubric:
+            for student, mark in zip(marks, self._mark_models(students), strict=True):
+                student["models"] = mark
+        return [{name: _result(student[name], worth) for name, worth in rubric.items()} for student in marks]
+
+    def warnings(self) -> list[Notice]:
+        """For the author, about the question alone."""
+        found = []
+        with suppress(TimeLimitExceeded):
+            for code, message in review(self._question, self._scheme):
+                found.append(Notice(code=code, message=message))
+        if not all(name in self._scheme.right for name in self._question.fields.rubric if name in ITEMS):
+            found.append(Notice(code="ungraded", message="The problem was not solved in time. Raise `time_limit`."))
+        return found
+
+    def right_answers(self) -> dict[str, str]:
+        """One right answer to each item but `models`, as text that is marked correct, by the name of the answer."""
+        question, texts = self._question, {}
+        for name in question.fields.rubric:
+            if (right := self._scheme.right.get(name)) is None:
+                continue
+            example = right.example(question.tolerance)
+            if name == "hyperplane":
+                texts |= {"w": printing.numbers(question, example[:-1]), "b": printing.numbers(question, example[-1:])}
+            else:
+                texts[name] = ITEMS[name].form.write(question, example)
+        return texts
+
+    def _mark_student(self, answers: object) -> dict[ItemName, Mark]:
+        own = OwnSolution(self._question, self._budget, self._reader, answers)
+        names = (name for name in self._question.fields.rubric if name in ITEMS)
+        return {name: self._guarded(self._judge, name, answers, own) for name in names}
+
+    def _mark_models(self, students: Sequence[object]) -> list[Mark]:
+        def read_models(name: ItemName, posted: dict[str, Any]) -> Choices:
+            return read_choices(self._question, posted[name])
+
+        read = [self._guarded(read_models, "models", answers) for answers in students]
+        trials = Trials(self._question, [each for each in read if isinstance(each, Choices)], self._budget)
+        return [Mark(*trials.verdict(each)) if isinstance(each, Choices) else each for each in read]
+
+    def _guarded(self, judge: Callable[..., Judged], name: ItemName, answers: object, *more: object) -> Judged | Mark:
+        """What the judge makes of the answers, or the Mark of answers that it cannot take."""
+        try:
+            posted = posted_answers(answer_names(name), answers)
+            self._budget.tick()
+            return judge(name, posted, *more)
+        except Missing as reason:
+            return Mark("missing", str(reason))
+        except Malformed as reason:
+            return Mark("malformed", str(reason))
+        except TimeLimitExceeded:
+            return _UNGRADED
+
+    def _judge(self, name: ItemName, posted: dict[str, Any], own: OwnSolution) -> Mark:
+        item, fields, answer = ITEMS[name], self._question.fields, self._read(name, posted)
+        if (right := self._scheme.right.get(name)) is None:
+            return _UNGRADED
+        if right.accepts(answer):
+            return _CORRECT
+        mistake: MistakeName | None = None
+        try:
+            follows = own.gives(item, posted.keys(), answer)
+            mistake = "follow_through" if follows else usual_mistake(self._scheme, name, answer)
+        except TimeLimitExceeded:
+            if fields.mistake_credit or fields.follow_through:
+                raise  # The points depend on the mistake.
+        hint = item.hint if mistake is None else hints.FOR_MISTAKE[mistake]
+        share = 0.0 if mistake is None else fields.credit_for(mistake)
+        if fields.partial_credit and item.form is not PLANE and (entries := right.share(answer)) > share:
+            share, hint = entries, f"{hints.SOME_ENTRIES} {hint}"
+        return Mark("partial" if share else "incorrect", hint, mistake, share)
+
+    def _read(self, name: ItemName, posted: dict[str, Any]) -> Any:
+        if name not in posted:
+            return self._read("w", posted) + self._read("b", posted)
+        with faults_of(name):
+            return ITEMS[name].form.read(self._reader, posted[name])
 
 
-def _mark(name: ItemName, submission: Submission, judge: Callable[[dict[str, Any]], Any], budget: Budget) -> Any:
-    """What the judge makes of the answers, or the Mark of answers that it cannot take."""
-    try:
-        answers = posted_answers(name, submission.answers)
-        budget.tick()
-        return judge(answers)
-    except Missing as reason:
-        return Mark("missing", str(reason))
-    except Malformed as reason:
-        return Mark("malformed", str(reason))
-    except TimeLimitExceeded:
-        return _UNGRADED
-
-
-def _judge(scheme: Scheme, reader: Reader, name: ItemName, answers: dict[str, Any]) -> Mark:
-    answer = reader.read(name, answers)
-    if (item := scheme.items.get(name)) is None:
-        return _UNGRADED
-    if item.right.accepts(answer):
-        return Mark("correct")
-    for code, target in (*item.mistakes, *item.loose_mistakes):
-        if target.accepts(answer):
-            return Mark("incorrect", hints.FOR_MISTAKE[code], code)
-    return Mark("incorrect", hints.FOR_ITEM[name])
-
-
-def _mark_models(question: Question, budget: Budget) -> list[Mark]:
-    read: list[list[Choice] | Mark] = [
-        _mark("models", submission, lambda answers: read_choices(question, answers["models"]), budget)
-        for submission in question.request.submissions
-    ]
-    trials = Trials(question, [choices for choices in read if isinstance(choices, list)], budget)
-    return [Mark(*trials.verdict(choices)) if isinstance(choices, list) else choices for choices in read]
-
-
-def _result(question: Question, submission: Submission, marks: dict[ItemName, Mark]) -> Result:
-    items: dict[str, ItemResult] = {}
-    for name, worth in question.request.rubric.items():
-        verdict, hint, mistake = marks[name]
-        points, max_points = worth * (verdict == "correct"), worth * (verdict != "ungraded")
-        items[name] = ItemResult(verdict=verdict, points=points, max_points=max_points, mistake=mistake, hint=hint)
-    result = Result(
-        id=submission.id,
-        score=_total([item.points for item in items.values()]),
-        max_score=_total([item.max_points for item in items.values()]),
-        items=items,
-    )
-    if question.request.format is not None:
-        result.report = REPORTS[question.request.format](result)
-    return result
-
-
-def _total(points: list[float]) -> float:
-    """0.1 and 0.2 make 0.3."""
-    return float(sum(Decimal(repr(each)) for each in points))
+def _result(mark: Mark, worth: float) -> ItemResult:
+    verdict, hint, mistake, share = mark
+    # In decimals, so that a tenth of 3 points is 0.3.
+    points = round(float(Decimal(repr(worth)) * Decimal(repr(share))), 12) if share else worth * (verdict == "correct")
+    max_points = worth * (verdict != "ungraded")
+    return ItemResult(verdict=verdict, points=points, max_points=max_points, mistake=mistake, hint=hint)

@@ -4,16 +4,17 @@ w is unique. So two optima differ only on rows with s = 1, by a δ that keeps Σ
 That set is a polytope, and each question about it is a small linear programme.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 from flint import fmpq
 
 from softmargin.grading.simplex import Bounds, Tableau
-from softmargin.grading.tolerance import Span
 
 _ZERO, _ONE = fmpq(), fmpq(1)
+_MOST_ORDERS = 12
 
 
 @dataclass(frozen=True)
@@ -28,34 +29,52 @@ class Multipliers:
         return frozenset(row for row, alpha in enumerate(self.alpha) if alpha)
 
     @cached_property
-    def _movable(self) -> frozenset[int]:
+    def movable(self) -> frozenset[int]:
         return frozenset(self.moves.variables)
 
     @cached_property
     def is_unique(self) -> bool:
-        cone = self._cone({row: self.alpha[row] for row in self._movable})
+        cone = self._cone({row: self.alpha[row] for row in self.movable})
         for row, (low, high) in cone.items():
             for is_open, push in ((high is None, (_ONE, None)), (low is None, (None, -_ONE))):
                 if is_open and self.moves.find(cone | {row: push}) is not None:
                     return False
         return True
 
-    def meets(self, spans: Sequence[Span]) -> bool:
-        """Whether one optimum lies in all the spans."""
-        bounds = {}
-        for row, ((low, high), alpha) in enumerate(zip(spans, self.alpha, strict=True)):
-            if row in self._movable:
+    def meets(self, ranges: Mapping[int, tuple[fmpq, fmpq]]) -> bool:
+        """Whether one optimum has the α of each of these rows in its range."""
+        bounds = {row: self._changes(row, _ZERO, None) for row in self.movable - ranges.keys()}
+        for row, (low, high) in ranges.items():
+            if row in self.movable:
                 bounds[row] = self._changes(row, low - self.error, high + self.error)
-            elif not low - self.error <= alpha <= high + self.error:
+            elif not low - self.error <= self.alpha[row] <= high + self.error:
                 return False
         return self.moves.find(bounds) is not None
 
+    def most_met(self, ranges: Mapping[int, tuple[fmpq, fmpq]]) -> int:
+        """How many of the ranges one optimum meets. Rows whose α can move are taken greedily, in several orders."""
+        possible = [row for row in ranges if self.meets({row: ranges[row]})]
+        movable, most = [row for row in possible if row in self.movable], 0
+        for start in range(min(len(movable), _MOST_ORDERS)):
+            kept: dict[int, tuple[fmpq, fmpq]] = {}
+            for row in movable[start:] + movable[:start]:
+                if self.meets(kept | {row: ranges[row]}):
+                    kept[row] = ranges[row]
+            most = max(most, len(kept))
+        return len(possible) - len(movable) + most
+
+    def has_support_of_size(self, size: int) -> bool:
+        fixed = self.support - self.movable
+        if self.is_unique or not 0 <= size - len(fixed) <= len(self.movable):
+            return size == len(self.support)
+        return any(self.has_support(fixed | set(rows)) for rows in combinations(self.movable, size - len(fixed)))
+
     def has_support(self, rows: Set[int]) -> bool:
         """Finds an optimum that is 0 off the rows, and then a direction from it that lifts every one of them."""
-        if rows - self._movable != self.support - self._movable:
+        if rows - self.movable != self.support - self.movable:
             return False
         changes = self.moves.find(
-            {row: self._changes(row, _ZERO, self.costs[row] if row in rows else self.error) for row in self._movable}
+            {row: self._changes(row, _ZERO, self.costs[row] if row in rows else self.error) for row in self.movable}
         )
         if changes is None:
             return False

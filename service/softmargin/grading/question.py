@@ -1,19 +1,27 @@
 """What the author asked, with the rows loaded."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 from softmargin.grading.tolerance import Tolerance
 from softmargin.schemas.base import Rules
-from softmargin.schemas.grading import GradeRequest, ToleranceRequest
-from softmargin.svm.arrays import Floats, Points
+from softmargin.schemas.question import QuestionFields, ToleranceRequest
+from softmargin.svm.arrays import Floats, Points, to_dense
 from softmargin.svm.model.decision_function import LinearModel
 from softmargin.svm.model.ties import TiePolicy, TieRule
 from softmargin.svm.problem import Problem
-from softmargin.svm.rational import decimal
+from softmargin.svm.rational import decimal, decimals
+
+Entry = TypeVar("Entry")
+
+# Working from each student's own w and b costs a pass over the question's numbers, for each student.
+MAX_NUMBERS_TO_FOLLOW = 20_000
+_FLOAT_ROUNDING = fmpq(1, 10**12)
 
 
 class Unjudgeable(Exception):
@@ -22,43 +30,101 @@ class Unjudgeable(Exception):
 
 @dataclass(frozen=True)
 class Question:
-    request: GradeRequest
+    fields: QuestionFields
+    # Without a posted problem, its rows are the queries, or the given scores as points under f(x) = x.
     problem: Problem
     queries: Floats | None
     test: tuple[Points, Floats] | None  # Points and labels.
     rules: Rules
+    time_limit: float
+    include_key: bool = False
 
     @cached_property
     def tolerance(self) -> Tolerance:
-        if (places := self.request.decimals) is not None:
-            return Tolerance(fmpq(1, 2 * 10**places), fmpq())
-        tolerance = self.request.tolerance or ToleranceRequest()
-        return Tolerance(decimal(tolerance.absolute), decimal(tolerance.relative))
+        if (places := self.fields.decimals) is not None:
+            absolute, relative = fmpq(1, 2 * 10**places), fmpq()
+        else:
+            asked = self.fields.tolerance or ToleranceRequest()
+            absolute, relative = decimal(asked.absolute), decimal(asked.relative)
+        # A 1/3 in the question is held as a float, which must not push a right answer over the edge.
+        if any(float(f"{number:.14g}") != number for number in self._stated_numbers()):
+            return Tolerance(absolute + _FLOAT_ROUNDING, max(relative, _FLOAT_ROUNDING))
+        return Tolerance(absolute, relative)
+
+    def _stated_numbers(self) -> Iterator[float]:
+        problem, plane, given = self.problem, self.fields.hyperplane, self.fields.given
+        yield from (problem.C or 0, problem.kernel.gamma or 0, problem.kernel.coef0, (given and given.w_norm) or 0)
+        yield from () if plane is None else (*plane.w, plane.b)
+        yield from () if problem.class_weights == "balanced" else problem.class_weights
+        for array in (problem.points, self.queries, problem.sample_weights):
+            if isinstance(array, np.ndarray):
+                yield from array.flat[:MAX_NUMBERS_TO_FOLLOW].tolist()
 
     @cached_property
     def given_model(self) -> LinearModel | None:
-        given = self.request.hyperplane
-        return None if given is None else LinearModel.of_hyperplane(np.array(given.w), given.b)
+        """What the students are given in place of the optimum."""
+        if self.fields.given is not None:
+            return LinearModel.of_hyperplane(np.ones(1), 0.0)
+        plane = self.fields.hyperplane
+        return None if plane is None else LinearModel.of_hyperplane(np.array(plane.w), plane.b)
 
     @cached_property
     def labels(self) -> list[int]:
         return [int(label) for label in self.problem.labels.tolist()]
 
     @property
-    def n_queries(self) -> int:
-        return len(self.problem.labels if self.queries is None else self.queries)
+    def n_features(self) -> int:
+        return int(self.problem.points.shape[1])
+
+    @cached_property
+    def rows(self) -> Sequence[int]:
+        """Those that per-row items ask about, counted from 0."""
+        chosen = self.fields.rows
+        return range(len(self.labels)) if chosen is None else [row - self.fields.index_base for row in chosen]
+
+    @property
+    def query_rows(self) -> Sequence[int]:
+        return self.rows if self.queries is None else range(len(self.queries))
+
+    def of_rows(self, values: list[Entry]) -> list[Entry]:
+        """The entries of the rows that are asked about."""
+        return values if self.fields.rows is None else [values[row] for row in self.rows]
+
+    @property
+    def n_numbers(self) -> int:
+        return (len(self.labels) + (0 if self.queries is None else len(self.queries))) * self.n_features
+
+    @property
+    def asks_for_w(self) -> bool:
+        """Whether the students work out a w and b of their own."""
+        return self.given_model is None and self.problem.kernel.type == "linear" and self.problem.scaling == "none"
+
+    @cached_property
+    def exact_points(self) -> fmpq_mat:
+        return exact_matrix(self.problem.points)
+
+    @cached_property
+    def exact_queries(self) -> fmpq_mat:
+        assert self.queries is not None
+        return exact_matrix(self.queries)
 
     @property
     def tie_rule(self) -> TieRule:
-        return TieRule(self.request.problem.tie_policy, self.request.problem.tie_tolerance)
+        posted = self.fields.problem
+        return TieRule() if posted is None else TieRule(posted.tie_policy, posted.tie_tolerance)
 
     @property
     def named_tie_policy(self) -> TiePolicy | None:
         """None where the students were told no rule."""
-        return self.tie_rule.policy if "tie_policy" in self.request.problem.model_fields_set else None
+        posted = self.fields.problem
+        return posted.tie_policy if posted and "tie_policy" in posted.model_fields_set else None
 
     @property
     def fit_seconds(self) -> float:
         """The most that any one fit may take."""
-        problem = self.request.problem
-        return problem.time_limit if "time_limit" in problem.model_fields_set else self.request.time_limit
+        posted = self.fields.problem
+        return posted.time_limit if posted and "time_limit" in posted.model_fields_set else self.time_limit
+
+
+def exact_matrix(points: Points) -> fmpq_mat:
+    return fmpq_mat(decimals(to_dense(points)).tolist())

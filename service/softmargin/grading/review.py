@@ -1,21 +1,21 @@
 """Warnings to the author: where the question has several right answers, or tells too little apart."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
+from flint import fmpq
 
-from softmargin.grading.expressions import Number
-from softmargin.grading.items import DOUBT, Item
+from softmargin.grading.exact_targets import OneOf, Signs, Supports
+from softmargin.grading.items import ITEMS, B
 from softmargin.grading.key import Key
+from softmargin.grading.quantities import DOUBT
 from softmargin.grading.question import Question
 from softmargin.grading.scheme import Scheme
-from softmargin.grading.targets import Alphas, Multiples, Segment, Signs, Supports
+from softmargin.grading.targets import Alphas, Boundary, Segment, Target
+from softmargin.notation.arithmetic import Number
 from softmargin.svm.fit import Notice
 from softmargin.svm.model.report import required_correct
-from softmargin.svm.rational import decimal
 
-_FREE_OF_B = ("alpha", "objective", "margin_width", "half_margin", "separable")
 # These change the whole solution, so one item that shows them is enough.
 _CONVENTIONS = ("loss_convention", "missing_half")
 
@@ -23,7 +23,7 @@ _CONVENTIONS = ("loss_convention", "missing_half")
 def review(question: Question, scheme: Scheme) -> Iterator[Notice]:
     if (key := scheme.key) is not None:
         low, high = key.b_interval
-        if low < high and any(name not in _FREE_OF_B for name in scheme.items):
+        if low < high and any(B in ITEMS[name].uses for name in scheme.right):
             yield Notice("b_not_unique", f"Every b from {float(low):.6g} to {float(high):.6g} is optimal, and passes.")
         if not key.knows_ties:
             yield Notice(
@@ -31,18 +31,14 @@ def review(question: Question, scheme: Scheme) -> Iterator[Notice]:
                 "The problem is too large to solve exactly. The key's proven error is at most "
                 f"{float(DOUBT):.0%} of the tolerance, and is allowed in the students' favour.",
             )
-        if scheme.fit is not None and scheme.items.keys() & {"alpha", "support_vectors"}:
+        if scheme.fit is not None and scheme.right.keys() & {"alpha", "mu", "support_vectors", "n_support"}:
             yield from _review_margin(key)
-    for name, item in scheme.items.items():
-        yield from _review_item(question, name, item)
+    yield from dict.fromkeys(
+        each for name, right in scheme.right.items() for each in _review_item(question, name, right)
+    )
     yield from _hidden_mistakes(question, scheme)
-    if "models" in question.request.rubric:
+    if "models" in question.fields.rubric:
         yield from _review_test(question)
-    ids = Counter(submission.id for submission in question.request.submissions)
-    if repeated := sum(count > 1 for count in ids.values()):
-        yield Notice(
-            "duplicate_id", f"{repeated} of the ids occur more than once. Each submission is graded by itself."
-        )
 
 
 def _review_margin(key: Key) -> Iterator[Notice]:
@@ -55,15 +51,20 @@ def _review_margin(key: Key) -> Iterator[Notice]:
         )
 
 
-def _review_item(question: Question, name: str, item: Item) -> Iterator[Notice]:
-    zero = question.tolerance.span(Number(decimal(0)))
-    match item.right:
+def _review_item(question: Question, name: str, right: Target) -> Iterator[Notice]:
+    zero = question.tolerance.span(Number(fmpq()))
+    match right:
         case Alphas(multipliers) if not multipliers.is_unique:
             yield Notice("alpha_not_unique", "Several α are optimal, and each of them passes.")
-        case Supports(listed, multipliers):
-            known = {*listed, multipliers.support} if multipliers else set(listed)
-            if len(known) > 1 or (multipliers and not multipliers.is_unique):
-                narrow = "" if question.request.support_definition else " `support_definition` can narrow them."
+        case Supports(listed) if frozenset() in listed:
+            yield Notice(
+                "no_support",
+                "No row is on or inside the margin, so only an empty list of support vectors passes. "
+                "If the hyperplane is rounded, give it more digits or as fractions.",
+            )
+        case Supports(_, multipliers) as supports:
+            if len(set(supports.known)) > 1 or (multipliers and not multipliers.is_unique):
+                narrow = "" if question.fields.support_definition else " `support_definition` can narrow them."
                 yield Notice("support_not_unique", f"Several sets of support vectors can pass.{narrow}")
         case Signs(policy=None) as signs if any(ties := signs.ties()):
             yield Notice(
@@ -75,20 +76,22 @@ def _review_item(question: Question, name: str, item: Item) -> Iterator[Notice]:
             yield Notice(
                 "zero_passes", f"An answer of zeros passes `{name}`. Tighten the tolerance or change the data."
             )
-        case Multiples(plane) as multiples if not multiples.accepts(plane.example(question.tolerance)):
+        case OneOf(lists) if len(lists) > 1:
+            yield Notice("answer_not_unique", f"`{name}` has several right answers, through b or a tie. Each passes.")
+        case Boundary(plane) if all(low <= 0 <= high for low, high, _ in plane.example(question.tolerance)[:-1]):
             yield Notice(
                 "coarse_tolerance",
-                "At this tolerance the optimal w cannot be told from zero, so only its larger multiples pass "
-                "`boundary`. Ask for more decimals.",
+                "At this tolerance the optimal w cannot be told from zero, so a tiny w of any direction "
+                "can pass `boundary`. Ask for more decimals.",
             )
 
 
 def _hidden_mistakes(question: Question, scheme: Scheme) -> Iterator[Notice]:
     hiding: dict[str, dict[str, None]] = {}
     shown = set()
-    for name, item in scheme.items.items():
-        for code, target in item.mistakes:
-            if item.right.accepts(target.example(question.tolerance)):
+    for name, right in scheme.right.items():
+        for code, target in scheme.mistakes(name):
+            if right.accepts(target.example(question.tolerance)):
                 hiding.setdefault(code, {})[f"`{name}`"] = None
             else:
                 shown.add(code)
@@ -103,8 +106,8 @@ def _hidden_mistakes(question: Question, scheme: Scheme) -> Iterator[Notice]:
 
 def _review_test(question: Question) -> Iterator[Notice]:
     assert question.test is not None
-    assert question.request.required_accuracy is not None
+    assert question.fields.required_accuracy is not None
     labels = question.test[1]
     majority = max(np.count_nonzero(labels > 0), np.count_nonzero(labels < 0))
-    if majority >= required_correct(question.request.required_accuracy, len(labels)):
+    if majority >= required_correct(question.fields.required_accuracy, len(labels)):
         yield Notice("weak_test", "Predicting one class for every row of `test` reaches `required_accuracy`.")

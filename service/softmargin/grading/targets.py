@@ -1,47 +1,34 @@
-"""Sets of answers: the right ones, or those that one mistake leads to."""
+"""Sets of numeric answers: the right ones, or those that one mistake leads to."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 from flint import fmpq
 
-from softmargin.grading.expressions import Number
+from softmargin.grading.intervals import Inequality, most_met, solutions
 from softmargin.grading.multipliers import Multipliers
 from softmargin.grading.tolerance import Span, Tolerance
-from softmargin.svm.model.ties import ABSTAIN, TiePolicy
+from softmargin.notation.arithmetic import Number
 
 _ZERO, _ONE = fmpq(), fmpq(1)
-_TIE_LABELS = {None: (1, -1, ABSTAIN), "positive": (1,), "negative": (-1,), "abstain": (ABSTAIN,)}
-
-Inequality = tuple[fmpq, fmpq, bool]  # (c, d, strict) is c·x ≤ d, or c·x < d.
+_MOST_TILT = fmpq(1, 20)  # Of the largest |wⱼ| of an answer, so that shrinking a wrong one gains nothing.
 
 
 class Target(Protocol):
     def accepts(self, answer: Any) -> bool: ...
 
+    def share(self, answer: Any) -> float:
+        """The share of the answer's entries that agree with one member."""
+
     def example(self, tolerance: Tolerance) -> Any:
         """One member, as the reader would give it."""
 
 
-def _solvable(inequalities: Iterable[Inequality], low: fmpq, high: fmpq | None) -> bool:
-    """Whether one x from `low` to `high` meets them all."""
-    open_below = open_above = False
-    for factor, limit, strict in inequalities:
-        if not factor:
-            if limit < 0 or (strict and not limit):
-                return False
-            continue
-        edge = limit / factor
-        if factor < 0:
-            if edge > low or (strict and edge == low):
-                low, open_below = edge, strict
-        elif high is None or edge < high or (strict and edge == high):
-            high, open_above = edge, strict
-        if high is not None and low >= high and (low > high or open_below or open_above):
-            return False
-    return True
+class Equation(list[Span]):
+    """A w and b from an equation, which does not say which side is positive."""
 
 
 class Entry(NamedTuple):
@@ -62,31 +49,42 @@ class Segment:
     or_more: bool = False  # Greater numbers belong too.
 
     @classmethod
-    def of_number(cls, number: Number) -> "Segment":
-        return cls([Entry(number.value, _ZERO, number.error)])
+    def of_numbers(cls, *numbers: Number) -> "Segment":
+        return cls([Entry(value, _ZERO, error) for value, error in numbers])
+
+    @classmethod
+    def between(cls, values: list[fmpq], error: fmpq) -> "Segment":
+        """One number, anywhere from the least of these to the greatest."""
+        return cls([Entry(_ZERO, _ONE, error)], (min(values), max(values)))
 
     def accepts(self, answer: Sequence[Span]) -> bool:
-        if self._ranges is None:
-            return _solvable(self._inequalities(answer), *self.b_interval)
-        pairs = zip(self._ranges, answer, strict=True)
-        return all(least <= high and (self.or_more or low <= most) for (least, most), (low, high) in pairs)
+        if self.b_interval[0] == self.b_interval[1]:
+            return all(self._matches(answer))
+        return solutions(chain.from_iterable(self._inequalities(answer)), *self.b_interval) is not None
+
+    def share(self, answer: Sequence[Span]) -> float:
+        return most_met(self._inequalities(answer), *self.b_interval) / len(answer)
+
+    def _matches(self, answer: Sequence[Span]) -> Iterator[bool]:
+        """Where b is unique, as it mostly is, each number can be checked by itself."""
+        for (least, most), (low, high, _) in zip(self._ranges, answer, strict=True):
+            yield least <= high and (self.or_more or low <= most)
 
     @cached_property
-    def _ranges(self) -> list[Span] | None:
-        """Where b is unique, as it mostly is, each number can be checked by itself."""
-        b, highest = self.b_interval
-        if b < highest:
-            return None
-        ranges = [(offset + slope * b - error, offset + slope * b + error) for offset, slope, error in self.entries]
+    def _ranges(self) -> list[tuple[fmpq, fmpq]]:
+        b = self.b_interval[0]
+        values = ((offset + slope * b, error) for offset, slope, error in self.entries)
+        ranges = [(value - error, value + error) if error else (value, value) for value, error in values]
         return [(max(least, _ZERO), max(most, _ZERO)) for least, most in ranges] if self.hinged else ranges
 
-    def _inequalities(self, answer: Sequence[Span]) -> Iterator[Inequality]:
-        for (offset, slope, error), (low, high) in zip(self.entries, answer, strict=True):
+    def _inequalities(self, answer: Sequence[Span]) -> Iterator[list[Inequality]]:
+        for (offset, slope, error), (low, high, _) in zip(self.entries, answer, strict=True):
+            group = [(slope, high + error - offset, False)]
             if self.hinged and high < _ZERO:
-                yield _ZERO, high, False
-            yield slope, high + error - offset, False
+                group.append((_ZERO, high, False))
             if not (self.or_more or (self.hinged and low <= _ZERO)):
-                yield -slope, offset + error - low, False
+                group.append((-slope, offset + error - low, False))
+            yield group
 
     def values(self) -> list[fmpq]:
         """At the middle of the interval."""
@@ -97,7 +95,7 @@ class Segment:
     def example(self, tolerance: Tolerance) -> list[Span]:
         return [tolerance.span(Number(value + self.or_more)) for value in self.values()]
 
-    def times(self, factor: int, b_factor: int | None = None) -> "Segment":
+    def times(self, factor: fmpq | int, b_factor: int | None = None) -> "Segment":
         """With `b_factor`, the part that comes from b is multiplied by that instead."""
         slope_factor = factor if b_factor is None else b_factor
         entries = [Entry(factor * offset, slope_factor * slope, abs(factor) * e) for offset, slope, e in self.entries]
@@ -106,94 +104,129 @@ class Segment:
 
 @dataclass(frozen=True)
 class Multiples:
-    """k·(w, b) for any k > 0. Only the last entry of the segment depends on b."""
+    """k·w or k·(w, b), for any k > 0."""
 
-    hyperplane: Segment
+    plane: Segment
+    n_features: int
 
     def accepts(self, answer: Sequence[Span]) -> bool:
-        if all(low <= 0 <= high for low, high in answer[:-1]):
-            return False
-        return _solvable(self._inequalities(answer), _ZERO, None)
+        tilt = _MOST_TILT * max(abs(span.number.value) for span in answer[: self.n_features])
+        return bool(tilt) and solutions(self._inequalities(answer, tilt), _ZERO, None) is not None
 
-    def _inequalities(self, answer: Sequence[Span]) -> Iterator[Inequality]:
-        for (offset, slope, error), (low, high) in zip(self.hyperplane.entries, answer, strict=True):
-            least, most = sorted(offset + slope * b for b in self.hyperplane.b_interval)
-            yield least - error, high, False
-            yield -most - error, -low, False
+    def _inequalities(self, answer: Sequence[Span], tilt: fmpq) -> Iterator[Inequality]:
+        for (offset, slope, error), (low, high, number) in zip(self.plane.entries, answer, strict=True):
+            least, most = sorted(offset + slope * b for b in self.plane.b_interval)
+            yield least - error, min(high, number.value + tilt), False
+            yield -most - error, -max(low, number.value - tilt), False
+
+    def share(self, answer: Sequence[Span]) -> float:
+        return 0.0
 
     def example(self, tolerance: Tolerance) -> list[Span]:
-        return self.hyperplane.times(2).example(tolerance)
+        return self.plane.times(2).example(tolerance)
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A hyperplane or a positive multiple of it. An equation may be a negative one too."""
+
+    plane: Segment
+    either_orientation: bool
+
+    def accepts(self, answer: Sequence[Span]) -> bool:
+        unoriented = self.either_orientation or isinstance(answer, Equation)
+        return any(span.number.value for span in answer[:-1]) and any(
+            plane.accepts(answer) or Multiples(plane, len(answer) - 1).accepts(answer)
+            for plane in ((self.plane, self.plane.times(-1)) if unoriented else (self.plane,))
+        )
+
+    def share(self, answer: Sequence[Span]) -> float:
+        return 0.0
+
+    def example(self, tolerance: Tolerance) -> list[Span]:
+        return self.plane.example(tolerance)
+
+    def times(self, factor: int, b_factor: int | None = None) -> "Boundary":
+        return replace(self, plane=self.plane.times(factor, b_factor))
 
 
 @dataclass(frozen=True)
 class Alphas:
-    """factorᵢ·αᵢ for any optimal α."""
+    """offset + factor·α of some rows, for any optimal α."""
 
     multipliers: Multipliers
+    rows: Sequence[int]
     factors: list[int]
+    offsets: list[fmpq]
 
     def accepts(self, answer: Sequence[Span]) -> bool:
-        pairs = zip(answer, self.factors, strict=True)
-        return self.multipliers.meets([(a / k, b / k) if k > 0 else (b / k, a / k) for (a, b), k in pairs])
+        return self.multipliers.meets(self._bounds(answer))
+
+    def share(self, answer: Sequence[Span]) -> float:
+        return self.multipliers.most_met(self._bounds(answer)) / len(answer)
+
+    def _bounds(self, answer: Sequence[Span]) -> dict[int, tuple[fmpq, fmpq]]:
+        bounds = {}
+        for row, k, offset, (low, high, _) in zip(self.rows, self.factors, self.offsets, answer, strict=True):
+            if k != 1 or offset:
+                low, high = sorted(((low - offset) / k, (high - offset) / k))
+            bounds[row] = low, high
+        return bounds
 
     def example(self, tolerance: Tolerance) -> list[Span]:
-        return [
-            tolerance.span(Number(k * alpha)) for k, alpha in zip(self.factors, self.multipliers.alpha, strict=True)
-        ]
+        entries = zip(self.rows, self.factors, self.offsets, strict=True)
+        return [tolerance.span(Number(offset + k * self.multipliers.alpha[row])) for row, k, offset in entries]
+
+    def times(self, factor: int) -> "Alphas":
+        return replace(self, factors=[factor * k for k in self.factors], offsets=[factor * c for c in self.offsets])
+
+
+class Loss(NamedTuple):
+    """A positive function of the margin that falls strictly."""
+
+    at: Callable[[fmpq], Number]
+    inverse: Callable[[fmpq], Number]
 
 
 @dataclass(frozen=True)
-class Supports:
-    """Some listed sets of rows, and the support of any optimal α. `shift` is added to each row's number."""
+class Losses:
+    """The loss of each margin. An answer is taken back to the margins that it stands for."""
 
-    listed: list[frozenset[int]]
-    multipliers: Multipliers | None
-    shift: int = 0
+    margins: Segment
+    loss: Loss
 
-    def accepts(self, answer: frozenset[int]) -> bool:
-        rows = {row - self.shift for row in answer}
-        return rows in self.listed or (self.multipliers is not None and self.multipliers.has_support(rows))
+    def accepts(self, answer: Sequence[Span]) -> bool:
+        return self.margins.accepts(list(map(self._margin, answer)))
 
-    def example(self, tolerance: Tolerance) -> frozenset[int]:
-        rows = self.listed[0] if self.multipliers is None else self.multipliers.support
-        return frozenset(row + self.shift for row in rows)
+    def share(self, answer: Sequence[Span]) -> float:
+        return self.margins.share(list(map(self._margin, answer)))
 
+    def _margin(self, span: Span) -> Span:
+        if span.high <= 0:
+            return Span(self._beyond, self._beyond, span.number)
+        least, error = self.loss.inverse(span.high)
+        most = sum(self.loss.inverse(span.low), _ZERO) if span.low > 0 else self._beyond
+        return Span(least - error, most, span.number)
 
-@dataclass(frozen=True)
-class Signs:
-    """The predictions that some b gives. A score within its error of the tie tolerance is a tie."""
+    @cached_property
+    def _beyond(self) -> fmpq:
+        """Past every margin."""
+        reach = max(map(abs, self.margins.b_interval))
+        return 1 + max(abs(offset) + reach + error for offset, _, error in self.margins.entries)
 
-    scores: Segment
-    policy: TiePolicy | None
-    tie_tolerance: fmpq
-
-    def accepts(self, answer: Sequence[int]) -> bool:
-        return _solvable(self._inequalities(answer), *self.scores.b_interval)
-
-    def _inequalities(self, answer: Sequence[int]) -> Iterator[Inequality]:
-        for (offset, slope, error), label in zip(self.scores.entries, answer, strict=True):
-            band, takes_ties = self.tie_tolerance + error, label in _TIE_LABELS[self.policy]
-            if label == ABSTAIN and not takes_ties:
-                yield _ZERO, -_ONE, False
-            for side in (1, -1) if label == ABSTAIN else (label,):
-                # side·f ≥ −band where a tie gives this label, and side·f > band where it does not.
-                yield -side * slope, side * offset + (band if takes_ties else -band), not takes_ties
-
-    def ties(self) -> list[bool]:
-        pairs = zip(self.scores.values(), self.scores.entries, strict=True)
-        return [abs(score) <= self.tie_tolerance + entry.error for score, entry in pairs]
-
-    def example(self, tolerance: Tolerance) -> list[int]:
-        pairs = zip(self.scores.values(), self.ties(), strict=True)
-        return [_TIE_LABELS[self.policy][0] if tie else 1 if score > 0 else -1 for score, tie in pairs]
+    def example(self, tolerance: Tolerance) -> list[Span]:
+        return [tolerance.span(self.loss.at(margin)) for margin in self.margins.values()]
 
 
 @dataclass(frozen=True)
-class Truth:
-    value: bool
+class AnyOf:
+    targets: Sequence[Target]
 
-    def accepts(self, answer: bool) -> bool:
-        return answer == self.value
+    def accepts(self, answer: Any) -> bool:
+        return any(target.accepts(answer) for target in self.targets)
 
-    def example(self, tolerance: Tolerance) -> bool:
-        return self.value
+    def share(self, answer: Any) -> float:
+        return max(target.share(answer) for target in self.targets)
+
+    def example(self, tolerance: Tolerance) -> Any:
+        return self.targets[0].example(tolerance)

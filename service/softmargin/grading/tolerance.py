@@ -1,12 +1,19 @@
 """How near a number must be. Comparisons are inclusive and rational."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from flint import fmpq
 
-from softmargin.grading.expressions import Number
+from softmargin.notation.arithmetic import Number
 
-Span = tuple[fmpq, fmpq]  # The least and the greatest right value for which a student's number would pass.
+
+class Span(NamedTuple):
+    """A student's number, with the least and the greatest right value for which it would pass."""
+
+    low: fmpq
+    high: fmpq
+    number: Number
 
 
 @dataclass(frozen=True)
@@ -23,8 +30,8 @@ class Tolerance:
         value, error = answer
         low, high = (value - error, value + error) if error else (value, value)
         if not self.relative:
-            return low - self.absolute, high + self.absolute
-        return -self._greatest(-low), self._greatest(high)
+            return Span(low - self.absolute, high + self.absolute, answer)
+        return Span(-self._greatest(-low), self._greatest(high), answer)
 
     def _greatest(self, answer: fmpq) -> fmpq:
         return max(answer + self.absolute, answer / (1 - self.relative if answer > 0 else 1 + self.relative))

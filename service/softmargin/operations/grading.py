@@ -1,56 +1,50 @@
 """Grading a class."""
 
+from collections import Counter
 from dataclasses import replace
+from decimal import Decimal
 
-from softmargin.errors import InvalidRequest
+from softmargin.grading.reports import REPORTS
 from softmargin.operations.context import Context
-from softmargin.operations.evaluation import Evaluated
-from softmargin.operations.fitting import Trained, load_problem
-from softmargin.operations.rows import load_rows
-from softmargin.operations.served import Served
-from softmargin.schemas.base import Rules
-from softmargin.schemas.grading import GradeRequest, Grades
-from softmargin.schemas.points import matrix
-from softmargin.schemas.scoring import Evaluation
-from softmargin.svm.model.decision_function import LinearModel
-from softmargin.svm.model.ties import TieRule
-from softmargin.svm.problem import Problem
+from softmargin.operations.question import load_question
+from softmargin.schemas.fit import Notice
+from softmargin.schemas.grading import GradeRequest, Grades, Result, Submission
+from softmargin.schemas.question import ItemName, ItemResult
 
 # The kill would lose every student's grade, so it waits well past the deadline, at which the work stops by itself.
 _GRACE_SECONDS = 10
 
 
 def grade(context: Context, request: GradeRequest) -> Grades:
-    from softmargin.grading.marking import mark_class
-    from softmargin.grading.question import Question
+    from softmargin.grading.marking import Marker
 
-    problem, columns = load_problem(context, request.problem, "/problem")
-    _check_widths(request, columns.width)
-    test = None if request.test is None else load_rows(context, request.test, columns, "/test")
-    question = Question(
-        request,
-        problem,
-        queries=None if request.queries is None else matrix(request.queries),
-        test=None if test is None or test.labels is None else (test.points, test.labels),
-        rules=Rules(context.settings),
-    )
+    loaded, submissions = load_question(context, request, request.time_limit, request.include_key), request.submissions
     with context.limited(request.time_limit + _GRACE_SECONDS) as budget:
-        grades, fit = mark_class(question, replace(budget, deadline=budget.deadline - _GRACE_SECONDS))
-    if request.include_key and question.given_model is not None:
-        grades.key = _evaluation(question.given_model, problem, question.tie_rule)
-    elif request.include_key and fit is not None:
-        grades.key = Trained(request.problem, problem, fit, columns).solved()
-    return grades
+        marker = Marker(loaded.question, replace(budget, deadline=budget.deadline - _GRACE_SECONDS))
+        warnings = [each for each in marker.warnings() if each.code != "ungraded" or not submissions]
+        marks = marker.mark([submission.answers for submission in submissions])
+    if repeated := sum(count > 1 for count in Counter(submission.id for submission in submissions).values()):
+        message = f"{repeated} of the ids occur more than once. Each submission is graded by itself."
+        warnings.append(Notice(code="duplicate_id", message=message))
+    if late := sum(any(item.verdict == "ungraded" for item in items.values()) for items in marks):
+        message = f"{late} of the submissions have an ungraded item. Raise `time_limit` or SOFTMARGIN_MAX_MEMORY."
+        warnings.append(Notice(code="ungraded", message=message))
+    results = [_result(request, *pair) for pair in zip(submissions, marks, strict=True)]
+    return Grades(results=results, warnings=warnings, key=loaded.key(marker.fit) if request.include_key else None)
 
 
-def _check_widths(request: GradeRequest, width: int) -> None:
-    w, query = request.hyperplane and request.hyperplane.w, request.queries and request.queries[0]
-    for pointer, row in (("/hyperplane/w", w), ("/queries/0", query)):
-        if row and len(row) != width:
-            raise InvalidRequest.at(pointer, f"This has length {len(row)} and the problem's rows have {width}.")
+def _result(request: GradeRequest, submission: Submission, items: dict[ItemName, ItemResult]) -> Result:
+    result = Result(
+        id=submission.id,
+        score=_total([item.points for item in items.values()]),
+        max_score=_total([item.max_points for item in items.values()]),
+        items={str(name): item for name, item in items.items()},
+    )
+    if request.format is not None:
+        result.report = REPORTS[request.format](result)
+    return result
 
 
-def _evaluation(model: LinearModel, problem: Problem, rule: TieRule) -> Evaluation:
-    served = Served(model, problem.penalty(), rule)
-    evaluated = Evaluated(served, rule, model.score(problem.points), problem.labels)
-    return Evaluation(**evaluated.columns(), summary=evaluated.summary(problem.sample_weights))
+def _total(points: list[float]) -> float:
+    """0.1 and 0.2 make 0.3."""
+    return float(sum(Decimal(repr(each)) for each in points))

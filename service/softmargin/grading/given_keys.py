@@ -1,0 +1,116 @@
+"""Keys that need no training: of a hyperplane that the question or a student supplies, and of stated scores."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from flint import fmpq
+
+from softmargin.grading.key import Key, linear_terms, products
+from softmargin.grading.multipliers import Multipliers
+from softmargin.grading.question import Question, Unjudgeable
+from softmargin.notation.arithmetic import Number, square_root
+from softmargin.svm.arrays import Points
+from softmargin.svm.budget import Budget
+from softmargin.svm.model.decision_function import LinearModel
+from softmargin.svm.rational import decimal, decimals
+
+
+def given_key(question: Question, budget: Budget) -> "GivenKey":
+    model = question.given_model
+    assert model is not None
+    kind = GivenKey if question.fields.given is None else ScoresKey
+    return kind(question, question.problem, budget, model, [*decimals(model.w), decimal(model.b)])
+
+
+@dataclass(frozen=True)
+class GivenKey(Key):
+    """A hyperplane that the question supplies."""
+
+    coefficients: list[fmpq]  # w, and then b.
+
+    @property
+    def b_interval(self) -> tuple[fmpq, fmpq]:
+        return self.coefficients[-1], self.coefficients[-1]
+
+    @cached_property
+    def w(self) -> list[Number]:
+        return [Number(weight) for weight in self.coefficients[:-1]]
+
+    @cached_property
+    def _squared_norm(self) -> fmpq:
+        return sum((weight.value**2 for weight in self.w), fmpq())
+
+    @cached_property
+    def norm(self) -> Number:
+        return Number(square_root(self._squared_norm))
+
+    @cached_property
+    def margin_terms(self) -> list[Number]:
+        """A hyperplane is rounded for print, which moves its support vectors a little off the margin."""
+        tolerance = self.question.tolerance.at(fmpq(1))
+        return [Number(term, max(error, tolerance)) for term, error in self.tie_terms]
+
+    @cached_property
+    def objective(self) -> Number:
+        problem = self.problem
+        excesses = self.excesses(self.margin_terms if problem.C is None else self.tie_terms, self.b)
+        weights = decimals(np.ones(len(excesses)) if problem.sample_weights is None else problem.sample_weights)
+        total = weights.sum()
+        for side, members in enumerate((problem.labels > 0, problem.labels < 0)):
+            if problem.class_weights == "balanced":
+                weights[members] *= total / 2 / weights[members].sum()
+            else:
+                weights[members] *= decimal(problem.class_weights[side])
+        loss = weights @ np.array([max(-excess, fmpq()) for excess in excesses])
+        if problem.C is None and loss:
+            raise Unjudgeable("Some rows violate the margin, so there is no objective without a C. Give the C.")
+        if loss and problem.C is not None:
+            loss *= decimal(problem.C) / (weights.sum() if problem.loss == "mean" else 1)
+        return Number(self._squared_norm / 2 + loss)
+
+    @property
+    def multipliers(self) -> Multipliers:
+        raise Unjudgeable("There is no α without the optimum. Give a `problem` alone to ask about it.")
+
+    def _terms(self, points: Points) -> list[Number]:
+        return linear_terms(points, self.w)
+
+
+class ScoresKey(GivenKey):
+    """The question states f(xᵢ), and perhaps ‖w‖."""
+
+    @cached_property
+    def _squared_norm(self) -> fmpq:
+        given = self.question.fields.given
+        if given is None or given.w_norm is None:
+            raise Unjudgeable("This depends on ‖w‖. Add `w_norm` to `given`.")
+        return decimal(given.w_norm) ** 2
+
+    @cached_property
+    def margin_terms(self) -> list[Number]:
+        return self.tie_terms
+
+
+class StudentKey(GivenKey):
+    """A student's own w and b. There is one for each student, so the points are converted once for all."""
+
+    @classmethod
+    def of(cls, question: Question, budget: Budget, coefficients: list[fmpq]) -> Self:
+        floats = np.array([int(each.p) / int(each.q) for each in coefficients])
+        with np.errstate(all="ignore"):
+            model = LinearModel.of_hyperplane(floats[:-1], floats[-1])
+        return cls(question, question.problem, budget, model, coefficients)
+
+    @cached_property
+    def terms(self) -> list[Number]:
+        return products(self.question.exact_points, self.w)
+
+    @cached_property
+    def query_terms(self) -> list[Number]:
+        question = self.question
+        return question.of_rows(self.terms) if question.queries is None else products(question.exact_queries, self.w)
+
+    def _with_tie_bounds(self, terms: list[Number], points: Points) -> list[Number]:
+        return terms  # The student's numbers never passed through a float.

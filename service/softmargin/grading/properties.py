@@ -1,0 +1,86 @@
+"""The right answers of the items that ask about the problem itself, and not about its one solution."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from softmargin.errors import NotSeparable
+from softmargin.grading.counts import error_counts
+from softmargin.grading.exact_targets import OneOf
+from softmargin.grading.key import Asked, Key
+from softmargin.grading.question import Unjudgeable
+from softmargin.grading.solving import fit_of, inside_problem, solved
+from softmargin.grading.targets import Segment
+from softmargin.notation.arithmetic import PRECISION, Number, enclosure
+from softmargin.svm.prepare import prepare
+from softmargin.svm.problem import ClassWeights, Problem
+from softmargin.svm.separability import refuse_contradictions
+from softmargin.svm.solvers.exact.algebra import OperationBudget
+from softmargin.svm.solvers.exact.problem import RationalProblem
+
+_MOST_GRAM_ROWS, _MOST_GRAM_NUMBERS = 100, 20_000
+_SCALER_ROUNDING = fmpq(1, 10**12)
+_NEGLIGIBLE_EXPONENT = fmpq(-1000)
+
+
+def separable(asked: Asked) -> OneOf:
+    """Whether a hard margin exists under the problem's kernel."""
+    question = asked.question
+    hard = Asked(question, replace(question.problem, C=None), asked.budget)
+    was_solved = isinstance(asked, Key) and question.given_model is None and question.problem.C is None
+    try:
+        if hard.problem.kernel.type == "rbf":
+            with inside_problem():
+                refuse_contradictions(prepare(hard.problem, hard.budget))
+        elif not was_solved:
+            fit_of(hard)
+    except NotSeparable:
+        return OneOf([[False]])
+    return OneOf([[True]])
+
+
+def gram(asked: Asked) -> Segment:
+    """Row by row."""
+    problem, n_rows = asked.problem, len(asked.problem.labels)
+    if n_rows > _MOST_GRAM_ROWS or n_rows * asked.question.n_features > _MOST_GRAM_NUMBERS:
+        raise Unjudgeable(f"This takes at most {_MOST_GRAM_ROWS} rows, with {_MOST_GRAM_NUMBERS:,} numbers in all.")
+    if len(set(asked.question.labels)) == 1:  # The kernel does not depend on the labels, but `prepare` wants both.
+        problem = replace(problem, labels=np.resize([1.0, -1.0], n_rows))
+    with inside_problem():
+        prepared = prepare(replace(problem, class_weights=ClassWeights()), asked.budget)
+    exactly = RationalProblem(prepared, OperationBudget(math.inf))
+    points = exactly.place(problem.points)
+    if problem.kernel.type == "rbf":
+        exponents = (-exactly.gamma * ((points - point) ** 2).sum(axis=1) for point in points)
+        with ctx.workprec(PRECISION):
+            numbers = [enclosure(arb(max(each, _NEGLIGIBLE_EXPONENT)).exp()) for row in exponents for each in row]
+    else:
+        numbers = list(map(Number, exactly.exact_kernel(points, points).flat))
+    if prepared.scaler is not None:
+        numbers = [Number(value, _SCALER_ROUNDING * (1 + abs(value))) for value, _ in numbers]
+    return Segment.of_numbers(*numbers)
+
+
+def leave_one_out_errors(key: Key) -> OneOf:
+    """Each of the fits may have any of its optimal b."""
+    problem, least, most = key.problem, 0, 0
+    weights = np.ones(len(problem.labels)) if problem.sample_weights is None else problem.sample_weights
+    excesses = zip(*(key.excesses(key.tie_terms, b) for b in key.b_interval), strict=True)
+    for row, (label, at_ends) in enumerate(zip(problem.labels, excesses, strict=True)):
+        others = np.where(np.arange(len(weights)) == row, 0.0, weights)
+        if not others[problem.labels == label].any():
+            counts = [1]  # What is left has the other class alone.
+        else:
+            same = min(at_ends) > 0 and _rows_act_alone(problem)  # A row outside the margin holds nothing in place.
+            without = key if same else solved(Asked(key.question, replace(problem, sample_weights=others), key.budget))
+            counts = list(error_counts(without, range(row, row + 1)))
+        least, most = least + min(counts), most + max(counts)
+    return OneOf([[count] for count in range(least, most + 1)])
+
+
+def _rows_act_alone(problem: Problem) -> bool:
+    """Whether the costs and the kernel of the other rows stay as they are when one is left out."""
+    fixed_kernel = problem.scaling == "none" and (problem.kernel.type == "linear" or problem.kernel.gamma is not None)
+    return fixed_kernel and problem.loss == "sum" and problem.class_weights != "balanced"

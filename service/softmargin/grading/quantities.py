@@ -1,0 +1,213 @@
+"""The right answers of the items that are real numbers. Each function takes a key and gives a target."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from flint import arb, ctx, fmpq
+
+from softmargin.grading.key import Key
+from softmargin.grading.question import Unjudgeable
+from softmargin.grading.targets import Alphas, AnyOf, Boundary, Entry, Loss, Losses, Segment
+from softmargin.notation.arithmetic import PRECISION, Number, enclosure
+
+DOUBT = fmpq(1, 100)  # The largest share of the tolerance that the key's own error may be.
+_ZERO, _ONE = fmpq(), fmpq(1)
+_FAR = fmpq(700)  # e to this power is near the end of float64.
+
+
+def _check_sharp(key: Key, values: list[fmpq], errors: list[fmpq]) -> None:
+    tolerance = key.question.tolerance
+    if blunt := [e for value, e in zip(values, errors, strict=True) if e and e > DOUBT * tolerance.at(value)]:
+        raise Unjudgeable(
+            f"The right answer is proven only to within {float(max(blunt)):.0e}, which is too coarse for this "
+            f"tolerance. Allow at least {2 * float(max(blunt) / DOUBT):.0e}, or use a smaller problem."
+        )
+
+
+def _sharp(key: Key, segment: Segment) -> Segment:
+    if any(errors := [entry.error for entry in segment.entries]):
+        _check_sharp(key, segment.values(), errors)
+    return segment
+
+
+def _inverse_norm(key: Key) -> Number:
+    norm, error = key.norm
+    if norm <= error:
+        raise Unjudgeable("Here w is 0, so there is no boundary, margin or distance. Remove the item, or change C.")
+    return Number(1 / norm, error / (norm * (norm - error)))
+
+
+def _per_norm(key: Key, segment: Segment) -> Segment:
+    (unit, doubt), reach = _inverse_norm(key), max(map(abs, segment.b_interval))
+    entries = [
+        Entry(
+            unit * offset,
+            unit * slope,
+            (unit + doubt) * error + doubt * (abs(offset) + reach) if doubt else error * unit,
+        )
+        for offset, slope, error in segment.entries
+    ]
+    return _sharp(key, Segment(entries, segment.b_interval))
+
+
+def weights(key: Key) -> Segment:
+    return _sharp(key, Segment.of_numbers(*key.w))
+
+
+def intercept(key: Key) -> Segment:
+    return _sharp(key, Segment.between(list(key.b_interval), key.b_error))
+
+
+def hyperplane(key: Key) -> Segment:
+    return Segment(weights(key).entries + intercept(key).entries, key.b_interval)
+
+
+def boundary(key: Key) -> Boundary:
+    _inverse_norm(key)
+    return Boundary(hyperplane(key), key.question.fields.orientation == "either")
+
+
+def norm(key: Key) -> Segment:
+    return _sharp(key, Segment.of_numbers(key.norm))
+
+
+def margin_width(key: Key) -> Segment:
+    return _sharp(key, Segment.of_numbers(_inverse_norm(key)).times(2))
+
+
+def half_margin(key: Key) -> Segment:
+    return _sharp(key, Segment.of_numbers(_inverse_norm(key)))
+
+
+def objective(key: Key) -> Segment:
+    """At the optimum, the primal's and the dual's alike."""
+    return _sharp(key, Segment.of_numbers(key.objective))
+
+
+def alpha(key: Key) -> Alphas:
+    multipliers, rows = key.multipliers, key.question.rows
+    _check_sharp(key, multipliers.alpha, [multipliers.error] * len(multipliers.alpha))
+    return Alphas(multipliers, rows, [1] * len(rows), [_ZERO] * len(rows))
+
+
+def mu(key: Key) -> Alphas:
+    costs = [cost for cost in key.question.of_rows(key.multipliers.costs) if cost is not None]
+    if not costs:
+        raise Unjudgeable("A hard margin has no slack, and so no μ. Give the problem a C.")
+    return replace(alpha(key).times(-1), offsets=costs)
+
+
+def scores(key: Key) -> Segment:
+    return _sharp(key, score_segment(key, key.query_terms))
+
+
+def score_segment(key: Key, terms: list[Number]) -> Segment:
+    return Segment([Entry(term, _ONE, error) for term, error in terms], key.b_interval)
+
+
+def distances(key: Key) -> Segment:
+    return _per_norm(key, score_segment(key, key.query_terms))
+
+
+def unsigned_distances(key: Key) -> AnyOf:
+    return unsigned(key, distances(key))
+
+
+def unsigned(key: Key, segment: Segment) -> AnyOf:
+    """One piece for each stretch of b in which no entry changes its sign."""
+    corners, pieces = key.corners(-offset / slope for offset, slope, _ in segment.entries), []
+    for low, high in pairwise(corners) if corners[1:] else [key.b_interval]:
+        key.budget.tick()
+        middle = (low + high) / 2
+        entries = [
+            e if e.offset + e.slope * middle >= 0 else Entry(-e.offset, -e.slope, e.error) for e in segment.entries
+        ]
+        pieces.append(Segment(entries, (low, high)))
+    return AnyOf(pieces)
+
+
+def _all_margins(key: Key, labelled: bool = True) -> list[Entry]:
+    pairs = zip(key.terms, key.question.labels, strict=True)
+    return [Entry(term, _ONE, e) if y > 0 or not labelled else Entry(-term, -_ONE, e) for (term, e), y in pairs]
+
+
+def functional_margins(key: Key, labelled: bool = True) -> Segment:
+    """Here and below, `labelled=False` gives what comes of taking f(x) for y·f(x)."""
+    return _sharp(key, Segment(key.question.of_rows(_all_margins(key, labelled)), key.b_interval))
+
+
+def geometric_margins(key: Key, labelled: bool = True) -> Segment:
+    return _per_norm(key, Segment(key.question.of_rows(_all_margins(key, labelled)), key.b_interval))
+
+
+def least_margin(key: Key) -> Segment:
+    """The least s is concave in b, and peaks where the two classes' least margins meet."""
+    margins = _all_margins(key)
+    least = {k: min(offsets) for k in (1, -1) if (offsets := [offset for offset, slope, _ in margins if slope == k])}
+    peak = [(least[-1] - least[1]) / 2] if len(least) == 2 else []
+    values = [min(offset + k * b for k, offset in least.items()) for b in key.corners(peak)]
+    return Segment.between(values, max(entry.error for entry in margins))
+
+
+def geometric_margin(key: Key) -> Segment:
+    return _per_norm(key, least_margin(key))
+
+
+def hinge(key: Key, labelled: bool = True) -> Segment:
+    margins = key.question.of_rows(_all_margins(key, labelled))
+    entries = [Entry(1 - offset, -slope, error) for offset, slope, error in margins]
+    return _sharp(key, Segment(entries, key.b_interval, hinged=True))
+
+
+def hinge_sum(key: Key, labelled: bool = True) -> Segment:
+    return _sharp(key, _hinge_sum(key, labelled))
+
+
+def hinge_mean(key: Key, labelled: bool = True) -> Segment:
+    return _sharp(key, _hinge_sum(key, labelled).times(fmpq(1, len(key.terms))))
+
+
+def _hinge_sum(key: Key, labelled: bool) -> Segment:
+    margins, sums, error = _all_margins(key, labelled), [], _ZERO
+    for b in key.corners((1 - offset) / slope for offset, slope, _ in margins):
+        key.budget.tick()
+        shortfalls = [(1 - offset - slope * b, e) for offset, slope, e in margins]
+        sums.append(sum((shortfall for shortfall, _ in shortfalls if shortfall > 0), _ZERO))
+        error = max(error, sum((e for shortfall, e in shortfalls if e and shortfall > -e), _ZERO))
+    return Segment.between(sums, error)
+
+
+def exponential(key: Key, labelled: bool = True) -> Losses:
+    margins = Segment(key.question.of_rows(_all_margins(key, labelled)), key.b_interval)
+    if min(margins.values()) < -_FAR:
+        raise Unjudgeable("The exponential loss of a row overflows float64. Send smaller numbers.")
+    losses = [_exponential(margin).value for margin in margins.values()]
+    _check_sharp(key, losses, [2 * loss * entry.error for loss, entry in zip(losses, margins.entries, strict=True)])
+    return Losses(margins, Loss(_exponential, _exponential_inverse))
+
+
+def logistic(key: Key, labelled: bool = True) -> Losses:
+    return Losses(functional_margins(key, labelled), Loss(_logistic, _logistic_inverse))
+
+
+# Arguments are cut off at _FAR, since a ball around exp(−1e300) has no fraction that fits in memory.
+
+
+def _exponential(margin: fmpq) -> Number:
+    with ctx.workprec(PRECISION):
+        return enclosure(arb(-min(margin, _FAR)).exp())
+
+
+def _exponential_inverse(loss: fmpq) -> Number:
+    with ctx.workprec(PRECISION):
+        return enclosure(-arb(loss).log())
+
+
+def _logistic(margin: fmpq) -> Number:
+    with ctx.workprec(PRECISION):
+        return enclosure(max(-margin, _ZERO) + arb(-min(abs(margin), _FAR)).exp().log1p())
+
+
+def _logistic_inverse(loss: fmpq) -> Number:
+    with ctx.workprec(PRECISION):
+        return enclosure(-loss - (-arb(-min(loss, _FAR)).expm1()).log())

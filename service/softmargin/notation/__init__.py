@@ -1,0 +1,1 @@
+"""Mathematics as people type it, read by one grammar. Nothing is evaluated as code."""

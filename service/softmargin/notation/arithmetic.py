@@ -1,0 +1,93 @@
+"""Arithmetic of bounded size. Values stay rational while they can, and are balls with a proven radius from there on."""
+
+import math
+import sys
+from typing import Any, NamedTuple
+
+from flint import arb, fmpq
+
+PRECISION = 256  # Bits. `square_root` has more, so a ball around the same root holds its result.
+LARGEST = fmpq(int(sys.float_info.max))
+MAX_EXPONENT = 400
+OUT_OF_RANGE = "is too large, too small or too long to be read"
+_MAX_BITS = 10_000
+
+Value = Any  # fmpq or arb.
+
+
+class Malformed(Exception):
+    """The message is for the writer, and repeats at most one character of what they wrote."""
+
+
+class Number(NamedTuple):
+    value: fmpq
+    error: fmpq = fmpq()  # The truth is within this of `value`.
+
+
+def enclosure(value: Value) -> Number:
+    return Number(value) if isinstance(value, fmpq) else Number(value.mid().fmpq(), value.rad().fmpq())
+
+
+def checked(value: Value) -> Number:
+    number = enclosure(value)
+    if abs(number.value) > LARGEST:
+        raise Malformed(OUT_OF_RANGE)
+    # Cancellation can leave a ball so wide that it would hold every right answer.
+    if number.error and number.error > fmpq(1, 2**160) * (abs(number.value) + fmpq(1, 2**32)):
+        raise Malformed("loses its digits to cancellation. Simplify it")
+    return number
+
+
+def square_root(square: fmpq) -> fmpq:
+    """Exact if the root is rational, and otherwise right to far more digits than any answer is read to."""
+    numerator, denominator, bits = int(square.p), int(square.q), 2 * PRECISION
+    return fmpq(math.isqrt(numerator * denominator << 2 * bits), denominator << bits)
+
+
+def inverse(value: Value) -> Value:
+    if not abs(value) > 0:
+        raise Malformed("divides by zero")
+    return 1 / value
+
+
+def root(value: Value) -> Value:
+    if not value >= 0:
+        raise Malformed("takes the root of a negative number")
+    if isinstance(value, fmpq) and (exact := square_root(value)) ** 2 == value:
+        return exact
+    return arb(value).sqrt()
+
+
+def exp(value: Value) -> Value:
+    if not abs(value) < _MAX_BITS // 2:
+        raise Malformed(OUT_OF_RANGE)
+    return arb(value).exp()
+
+
+def ln(value: Value) -> Value:
+    if not value > 0:
+        raise Malformed("takes a logarithm or a fractional power of a number that is not positive")
+    return arb(value).log()
+
+
+def power(base: Value, exponent: Value) -> Value:
+    if not isinstance(exponent, fmpq) or exponent.q > 2:
+        return exp(exponent * ln(base))
+    times = abs(int(exponent.p))
+    if times > MAX_EXPONENT or times * _bits(base) > _MAX_BITS:
+        raise Malformed(OUT_OF_RANGE)
+    value = bounded((base if exponent.q == 1 else root(base)) ** times)
+    return value if exponent >= 0 else inverse(value)
+
+
+def bounded(value: Value) -> Value:
+    if _bits(value) > _MAX_BITS:
+        raise Malformed(OUT_OF_RANGE)
+    return value
+
+
+def _bits(value: Value) -> int:
+    if isinstance(value, fmpq):
+        return int(value.height_bits())
+    mantissa, exponent = value.abs_upper().man_exp()
+    return abs(int(exponent) + int(mantissa).bit_length())
