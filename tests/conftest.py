@@ -32,7 +32,7 @@ def pytest_runtest_makereport(item):
 
 
 @contextmanager
-def _service(folder, **overrides):
+def serving(folder, **overrides):
     chosen = Settings(**{"data_dir": folder, "fit_workers": 1, "log_level": "warning"} | overrides)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -43,7 +43,7 @@ def _service(folder, **overrides):
 @pytest.fixture(scope="session")
 def http(tmp_path_factory):
     """An httpx client of one real service, with real workers, that all tests share."""
-    with _service(tmp_path_factory.mktemp("store")) as client:
+    with serving(tmp_path_factory.mktemp("store")) as client:
         yield client
 
 
@@ -51,7 +51,7 @@ def http(tmp_path_factory):
 def start_service(tmp_path_factory):
     """`start_service(max_rows=3, ...)` gives the client of a service with those settings and an empty store."""
     with ExitStack() as stack:
-        yield lambda **overrides: stack.enter_context(_service(tmp_path_factory.mktemp("store"), **overrides))
+        yield lambda **overrides: stack.enter_context(serving(tmp_path_factory.mktemp("store"), **overrides))
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def new_store(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def http_on_each_database(new_store, tmp_path_factory):
-    with _service(tmp_path_factory.mktemp("store"), **new_store()) as client:
+    with serving(tmp_path_factory.mktemp("store"), **new_store()) as client:
         yield client
 
 

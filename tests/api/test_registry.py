@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import pytest
 
 from tests.support.requests import AS_JOB, THREE_POINTS, answer, problem, train
@@ -47,6 +49,7 @@ def test_an_alias_moves_and_protects_its_version(http, name):
         assert served_version(http, name, "live") == number
     problem(http.put(path, json={"version": 7}), 404, "not_found")
     model = {"name": name, "latest_version": 2, "n_versions": 2, "aliases": {"live": 1}}
+    model |= {"protected_aliases": [], "tags": [], "updated_at": ANY}
     assert answer(http.get(f"/v1/models/{name}")) == model
     assert answer(http.get(f"/v1/models/{name}/versions/1"))["aliases"] == ["live"]
 

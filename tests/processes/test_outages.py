@@ -1,8 +1,11 @@
 """The store fails and comes back, with no restart."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import psutil
 import pytest
 
+from tests.support.processes import eventually
 from tests.support.requests import AS_JOB, THREE_POINTS, answer, job_when, problem, submit, train
 
 PATH = "/v1/models/kept/versions"
@@ -35,7 +38,7 @@ def test_a_full_disk(launch):
     assert answer(http.get("/v1/jobs"))["items"] == []
 
 
-def test_a_stopped_postgresql(launch, postgres):
+def test_a_stopped_and_a_frozen_postgresql(launch, postgres):
     store = {"database_url": postgres.new_database()}
     worker = launch("worker", **store)
     http = launch("serve", **store).http
@@ -58,4 +61,14 @@ def test_a_stopped_postgresql(launch, postgres):
     assert answer(http.post(f"{PATH}/latest/score", json={"points": [[3, 3]]}))["version"] == 2
     assert train(http, "kept")["version"] == 3
     assert job_when(http, submit(http, "kept"), "succeeded")["result"]["version"] == 4
+
+    calls = [("GET", "/health/ready", None), ("GET", PATH, None), ("POST", PATH, THREE_POINTS)]
+    calls += [("POST", f"{PATH}/latest/score", {"points": [[3, 3]]})] * 20
+    with ThreadPoolExecutor(len(calls)) as threads, postgres.frozen():
+        # 5 s are promised. The rest is room for a loaded machine, and far below the wait for a timeout of TCP.
+        for response in threads.map(lambda call: http.request(*call[:2], json=call[2], timeout=20), calls):
+            assert_unavailable(response)
+        assert http.get("/health/live").status_code == 200
+    eventually(lambda: http.get("/health/ready").status_code == 200)
+    assert job_when(http, submit(http, "kept"), "succeeded")["result"]["version"] == 5
     assert worker.process.poll() is None

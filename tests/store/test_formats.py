@@ -9,7 +9,7 @@ import pytest
 from softmargin.store.backup import restore
 from softmargin.store.sqlite import FILE_NAME
 from softmargin.store.tables import FORMAT
-from tests.support.requests import job_when, train
+from tests.support.requests import answer, job_when, train
 
 FOLDER = Path(__file__).with_name("formats")
 
@@ -38,5 +38,11 @@ def test_a_stored_format_gives_the_answers_that_it_gave(number, new_store, open_
     http = start_service(**settings)
     for exchange in recorded["exchanges"]:
         assert_holds(http.request(**exchange["call"]).json(), exchange["answer"], exchange["call"]["url"])
+    history = answer(http.get("/v1/models/kept/history"))["items"]
+    versions = answer(http.get("/v1/models/kept/versions?order=newest"))["items"]
+    assert [(entry["version"], entry["at"]) for entry in history if entry["action"] == "created"] == [
+        (version["version"], version["created_at"]) for version in versions
+    ]
+    assert [model["name"] for model in answer(http.get("/v1/models?tag=a=b&q=Γ"))["items"]] == ["kept"]
     assert train(http, "deleted")["version"] == 2
     assert job_when(http, recorded["waiting_job"], "queued")["model"] == "waiting"

@@ -1,7 +1,9 @@
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -33,6 +35,25 @@ def test_a_store_from_a_newer_release_is_refused(store):
         connection.execute(text("UPDATE alembic_version SET version_num = :new"), {"new": str(tables.FORMAT + 1)})
     with pytest.raises(ConfigurationError, match="newer release"):
         store.prepare()
+
+
+def test_an_old_sqlite_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(ConfigurationError, match=r"needs 3\.35"):
+        Store(Settings(data_dir=tmp_path))
+
+
+def test_a_role_that_may_not_create_tables_is_explained(postgres, open_store):
+    url = postgres.new_database()
+    with psycopg.connect(url) as connection:
+        connection.execute("CREATE ROLE guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    with pytest.raises(ConfigurationError, match="GRANT CREATE"):
+        open_store(database_url=url.replace("softmargin@", "guest@"))
+
+
+def test_a_long_statement_is_not_taken_for_a_frozen_server(postgres, open_store):
+    with open_store(database_url=postgres.new_database()).database.read() as connection:
+        assert connection.scalar(text("SELECT 1 FROM pg_sleep(4.5)")) == 1
 
 
 def test_arrays_larger_than_one_part_come_back_whole_and_leave_with_their_version(store):

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+import psutil
 import psycopg
 
 
@@ -38,6 +40,23 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    @contextmanager
+    def frozen(self):
+        server = psutil.Process(int((self._folder / "data" / "postmaster.pid").read_text().split()[0]))
+        server.suspend()
+        try:
+            self._signal_children(server, signal.SIGSTOP)
+            yield
+        finally:
+            self._signal_children(server, signal.SIGCONT)
+            server.resume()
+
+    @staticmethod
+    def _signal_children(server, number):
+        for child in server.children():
+            with suppress(psutil.NoSuchProcess):
+                child.send_signal(number)
 
     def _url(self, database):
         return f"postgresql://softmargin@/{database}?host={self._folder}"

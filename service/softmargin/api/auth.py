@@ -3,7 +3,8 @@
 import hashlib
 import hmac
 import ipaddress
-from functools import lru_cache
+import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -13,10 +14,18 @@ from softmargin.settings import Settings
 
 Headers = dict[bytes, bytes]
 
+_KEY_NAME = re.compile(r"[\w.@+-]{1,64}")
+
 
 class Caller(NamedTuple):
     identity: bytes  # The digest of its key.
     scopes: frozenset[str]
+    name: str | None = None
+
+    @property
+    def actor(self) -> str | None:
+        """What a model's history calls this caller."""
+        return self.name or (_fingerprint(self.identity) if self.identity else None)
 
     @property
     def may_use_datasets(self) -> bool:
@@ -27,6 +36,12 @@ _ANYONE = Caller(b"", frozenset(SCOPES))
 _NOBODY = Caller(b"", frozenset())
 
 
+@cache
+def _fingerprint(digest: bytes) -> str:
+    # A slow hash, since any reader of a history could test guesses of the key against it.
+    return "key-" + hashlib.pbkdf2_hmac("sha256", digest, b"softmargin actor", 50_000).hex()[:8]
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -35,15 +50,21 @@ def is_loopback(host: str) -> bool:
 
 
 def _parse_keys(listing: str) -> list[Caller]:
-    scopes: dict[bytes, set[str]] = {}
+    callers: dict[bytes, Caller] = {}
     for position, entry in enumerate(filter(str.strip, listing.split(",")), start=1):
-        scope, _, key = (part.strip() for part in entry.partition(":"))
+        where = f"Entry {position} of SOFTMARGIN_API_KEYS"
+        label, _, key = (part.strip() for part in entry.partition(":"))
+        name, named, scope = label.rpartition("/")
         if scope not in SCOPES or not key:
-            raise ConfigurationError(
-                f"Entry {position} of SOFTMARGIN_API_KEYS is not scope:key. The scopes are {', '.join(SCOPES)}."
-            )
-        scopes.setdefault(hashlib.sha256(key.encode()).digest(), set()).add(scope)
-    return [Caller(digest, frozenset(granted)) for digest, granted in scopes.items()]
+            raise ConfigurationError(f"{where} is not scope:key or name/scope:key. The scopes are {', '.join(SCOPES)}.")
+        if named and (not _KEY_NAME.fullmatch(name) or name == key):
+            raise ConfigurationError(f"{where} needs a name of 1 to 64 letters, digits or ._@+- that is not the key.")
+        digest = hashlib.sha256(key.encode()).digest()
+        known = callers.get(digest, _NOBODY)
+        if name and known.name not in (None, name):
+            raise ConfigurationError(f"{where} gives a second name to a key. Give each caller a key of its own.")
+        callers[digest] = Caller(digest, known.scopes | {scope}, name or known.name)
+    return list(callers.values())
 
 
 class Guard:

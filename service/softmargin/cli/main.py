@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from softmargin.cli import grading, modelling, operating
+from softmargin.cli import comparing, grading, modelling, operating, releasing
 from softmargin.errors import SoftmarginError
 
 app = typer.Typer(
@@ -14,9 +14,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for panel, group in (("Work with models", modelling), ("Grade", grading), ("Run the service", operating)):
-    for command in group.COMMANDS:
+_PANELS = {
+    "Work with models": modelling.COMMANDS,
+    "Release": comparing.COMMANDS + releasing.COMMANDS,
+    "Grade": grading.COMMANDS,
+    "Run the service": operating.COMMANDS,
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(releasing.alias, rich_help_panel="Release")
 
 
 def main() -> None:

@@ -7,11 +7,20 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from softmargin.cli.options import AsJson, Model, Reading, Ref, RequiredAccuracy, Ties, Url, given, with_groups
+from softmargin.cli.options import (
+    CHECK_FAILED,
+    AsJson,
+    Model,
+    Reading,
+    Ref,
+    RequiredAccuracy,
+    Ties,
+    Url,
+    given,
+    with_groups,
+)
 from softmargin.cli.output_files import check_output, choose_format, write_predictions
 from softmargin.cli.problem import Candidates, Fitting, Validation, training_options
-
-_CHECK_FAILED = 3  # An error is 1, and a misspelt command 2.
 
 
 def _file(text: str) -> Any:
@@ -116,7 +125,7 @@ def evaluate(
         else:
             reports.show_evaluation(answer, required_accuracy)
     if answer.summary.passed is False:
-        raise typer.Exit(_CHECK_FAILED)
+        raise typer.Exit(CHECK_FAILED)
 
 
 @with_groups
@@ -156,18 +165,29 @@ def plot(
 def models(
     model: Annotated[str | None, typer.Argument(help="List this model's versions.", show_default=False)] = None,
     version: Annotated[str | None, typer.Option(metavar="REF", help="Show this version of the model.")] = None,
+    find: Annotated[str | None, typer.Option(help="Only models with these words in a name or description.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Only models with a version that has this tag.")] = None,
+    sort: Annotated[Literal["name", "updated"] | None, typer.Option(help="The order of the models.")] = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """List the models, list one's versions, or show one version."""
     if model is None and version is not None:
         raise typer.BadParameter("Name the model as well.", param_hint="--version")
+    if model is not None and (find or tag or sort):
+        raise typer.BadParameter("--find, --tag and --sort apply to the list of all models.", param_hint="MODEL")
     from softmargin.cli import reports, terminal
     from softmargin.cli.session import session
 
     with session(url) as service:
         if model is None:
-            (terminal.show_json if as_json else reports.show_models)(list(service.client.models()))
+            listed = list(service.client.models(q=find, tag=tag, sort=sort))
+            if as_json:
+                terminal.show_json(listed)
+            elif not listed and (find or tag):
+                terminal.say("No model matches.")
+            else:
+                reports.show_models(listed)
         elif version is None:
             (terminal.show_json if as_json else reports.show_versions)(list(service.client.versions(model)))
         else:

@@ -1,11 +1,18 @@
 """Commands for whoever runs the service."""
 
 import os
+import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from softmargin.cli.options import CHECK_FAILED
+
+if TYPE_CHECKING:
+    from softmargin.store.integrity import Findings
+    from softmargin.store.store import Store
 
 
 def serve(
@@ -29,24 +36,54 @@ def worker() -> None:
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A file that does not exist yet.")]) -> None:
-    """Copy the whole store to one file, also while the service runs."""
-    from softmargin.settings import load_settings
+    """Copy the whole store to one file, also while the service runs. If anything is damaged, the exit code is 3."""
     from softmargin.store.backup import back_up
-    from softmargin.store.store import Store
 
-    with closing(Store(load_settings())) as store:
-        print(f"Wrote {file}. Versions: {back_up(store.database, file)}.")
+    with _store() as store:
+        store.require()
+        _report(f"Wrote {file}.", back_up(store.database, file))
 
 
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")]) -> None:
-    """Fill an empty store, on either database, from a backup."""
-    from softmargin.settings import load_settings
+    """Fill an empty store, on either database, from a backup. If anything is damaged, the exit code is 3."""
     from softmargin.store import backup
+
+    with _store() as store:
+        store.prepare()
+        _report(f"Restored {file}.", backup.restore(file, store.database))
+
+
+def verify(
+    file: Annotated[
+        Path | None, typer.Argument(exists=True, dir_okay=False, help="A backup to check instead.", show_default=False)
+    ] = None,
+) -> None:
+    """Check all that is stored against its checksums. If anything is damaged, the exit code is 3."""
+    from softmargin.store import backup, integrity
+
+    if file is not None:
+        with backup.opened(file) as database:
+            _report(f"Checked {file}.", integrity.verify(database))
+    else:
+        with _store() as store:
+            store.require()
+            _report("Checked the store.", integrity.verify(store.database))
+
+
+def _store() -> "closing[Store]":
+    from softmargin.settings import load_settings
     from softmargin.store.store import Store
 
-    with closing(Store(load_settings())) as store:
-        store.prepare()
-        print(f"Restored {file}. Versions: {backup.restore(file, store.database)}.")
+    return closing(Store(load_settings()))
+
+
+def _report(done: str, findings: "Findings") -> None:
+    print(f"{done} Versions: {findings.n_versions}.", flush=True)
+    if findings.damaged:
+        for part in findings.damaged:
+            print(f"Damaged: {part}.", file=sys.stderr)
+        print("All else is sound. Take what is damaged from an earlier backup, or delete it.", file=sys.stderr)
+        raise typer.Exit(CHECK_FAILED)
 
 
 def warm_up() -> None:
@@ -56,4 +93,4 @@ def warm_up() -> None:
     training.warm_up()
 
 
-COMMANDS = (serve, worker, backup, restore, warm_up)
+COMMANDS = (serve, worker, backup, restore, verify, warm_up)

@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+CHECK_FAILED = 3  # As an exit code. An error is 1, and a misspelt command 2.
+
 Model = Annotated[str, typer.Argument(help="The model's name.", show_default=False)]
 Ref = Annotated[str, typer.Option(metavar="REF", help="A version's number, an alias or latest.")]
 Url = Annotated[

@@ -5,7 +5,7 @@ from softmargin.schemas.datasets import Dataset, DatasetRows
 from softmargin.schemas.fit import Solved
 from softmargin.schemas.grading import Grades
 from softmargin.schemas.jobs import Job
-from softmargin.schemas.registry import Alias, ModelInfo, Version
+from softmargin.schemas.registry import Alias, HistoryEntry, ModelInfo, Version
 from softmargin.schemas.scoring import Evaluation, Predictions, Samples, Scores
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "DatasetRows",
     "Evaluation",
     "Grades",
+    "HistoryEntry",
     "Job",
     "ModelInfo",
     "Predictions",

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from softmargin.client import _jobs, _requests
 from softmargin.client._bodies import Points, with_rows
-from softmargin.client._connection import Answer, Connection, Request
+from softmargin.client._connection import Answer, Connection, Request, logger
 from softmargin.client._options import EvaluateOptions, PredictOptions, ReadingOptions, RowOptions, TrainingOptions
 from softmargin.client._requests import get, path, post, version_path
-from softmargin.errors import InvalidRequest
+from softmargin.errors import Conflict, InvalidRequest
 from softmargin.schemas.base import Page
 from softmargin.schemas.datasets import Dataset, DatasetRows
 from softmargin.schemas.export import ExportFormat
@@ -21,7 +21,7 @@ from softmargin.schemas.fit import Solved
 from softmargin.schemas.grading import Grades
 from softmargin.schemas.jobs import Job, JobStatus
 from softmargin.schemas.plots import PlotFormat, PlotKind
-from softmargin.schemas.registry import Alias, ModelInfo, Version
+from softmargin.schemas.registry import Alias, HistoryEntry, ModelInfo, ModelOrder, Version, VersionOrder
 from softmargin.schemas.scoring import Evaluation, Predictions, Samples, Scores
 from softmargin.svm.problem import Loss
 
@@ -186,8 +186,11 @@ class Client:
         """A file that scores the same without the service."""
         return self._send(get(version_path(name, version, "export"), format=format)).content
 
-    def models(self) -> Iterator[ModelInfo]:
-        return self._items(Page[ModelInfo], path("models"))
+    def models(
+        self, *, q: str | None = None, tag: str | Sequence[str] | None = None, sort: ModelOrder | None = None
+    ) -> Iterator[ModelInfo]:
+        """`q` finds words in names and descriptions. A `tag` may be a text, `key=value` or a key alone."""
+        return self._items(Page[ModelInfo], path("models"), q=q, tag=tag, sort=sort)
 
     def model(self, name: str) -> ModelInfo:
         return self._ask(ModelInfo, get(path("models", name)))
@@ -196,9 +199,12 @@ class Client:
         """Not retried once it may have taken effect, since a second try would delete what was trained meanwhile."""
         self._send(Request("DELETE", path("models", name), repeatable=False))
 
-    def versions(self, name: str) -> Iterator[Version]:
-        """Oldest first."""
-        return self._items(Page[Version], path("models", name, "versions"))
+    def versions(self, name: str, *, order: VersionOrder = "oldest") -> Iterator[Version]:
+        return self._items(Page[Version], path("models", name, "versions"), order=order)
+
+    def history(self, name: str, *, alias: str | None = None) -> Iterator[HistoryEntry]:
+        """Newest first. It outlives the model."""
+        return self._items(Page[HistoryEntry], path("models", name, "history"), alias=alias)
 
     def version(self, name: str, version: Ref = "latest") -> Version:
         return self._ask(Version, get(version_path(name, version)))
@@ -206,8 +212,22 @@ class Client:
     def delete_version(self, name: str, version: int) -> None:
         self._send(Request("DELETE", version_path(name, version)))
 
-    def set_alias(self, name: str, alias: str, version: int) -> Alias:
-        return self._ask(Alias, _requests.put(path("models", name, "aliases", alias), {"version": version}))
+    def set_alias(
+        self, name: str, alias: str, version: int, *, protected: bool | None = None, from_version: int | None = None
+    ) -> Alias:
+        """A protected alias keeps its model from being deleted. With `from_version`, it moves only from there."""
+        fields = {"version": version, "protected": protected, "from_version": from_version}
+        body = {field: value for field, value in fields.items() if value is not None}
+        return self._ask(Alias, _requests.put(path("models", name, "aliases", alias), body))
+
+    def roll_back_alias(self, name: str, alias: str) -> Alias:
+        """Undoes the alias's last move, or its removal. A second call undoes the first."""
+        entries = self.history(name, alias=alias)
+        last = next((one for one in entries if one.action != "alias_set" or one.previous_version != one.version), None)
+        if last is None or last.previous_version is None:
+            raise Conflict(f"The history of '{name}' has no earlier version for the alias '{alias}'. Set it instead.")
+        stands_at = last.version if last.action == "alias_set" else None
+        return self.set_alias(name, alias, last.previous_version, from_version=stands_at)
 
     def delete_alias(self, name: str, alias: str) -> None:
         self._send(Request("DELETE", path("models", name, "aliases", alias)))
@@ -238,6 +258,8 @@ class Client:
         cursor = None
         while True:
             page = self._ask(page_type, get(route, cursor=cursor, **query))
+            for damage in page.damaged:
+                logger.warning("%s", damage)
             yield from page.items
             if (cursor := page.next_cursor) is None:
                 return

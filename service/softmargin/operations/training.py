@@ -27,16 +27,18 @@ def solve(context: Context, request: TrainingRequest) -> Solved:
     return trained.solved()
 
 
-def create_version(context: Context, request: TrainingRequest, name: str, key: str | None) -> Accepted:
+def create_version(
+    context: Context, request: TrainingRequest, name: str, key: str | None, actor: str | None
+) -> Accepted:
     with context.limited(request.time_limit) as budget:
         trained = train(context, request, budget)
-    return _store(context, name, trained, _claim(request, key))
+    return _store(context, name, trained, _claim(request, key), actor)
 
 
-def submit_job(context: Context, request: TrainingRequest, name: str, key: str | None) -> Accepted:
+def submit_job(context: Context, request: TrainingRequest, name: str, key: str | None, actor: str | None) -> Accepted:
     if request.dataset is None:
         load_problem(context, request)  # Its faults are cheap to find, and better told now.
-    return context.store.jobs.add(name, b"".join(canonical(request)), request.dataset, _claim(request, key))
+    return context.store.jobs.add(name, b"".join(canonical(request)), request.dataset, _claim(request, key), actor)
 
 
 def run_job(context: Context, attempt: Attempt) -> None:
@@ -47,14 +49,16 @@ def run_job(context: Context, attempt: Attempt) -> None:
         context.limited(request.time_limit, on_progress) as budget,
     ):
         trained = train(context, request, budget)
-    _store(context, name, trained, attempt)
+    _store(context, name, trained, attempt, attempt.actor)
 
 
 def _claim(request: TrainingRequest, key: str | None) -> Claim | None:
     return None if key is None else Claim(key, fingerprint(request))
 
 
-def _store(context: Context, name: str, trained: Trained, occasion: Claim | Attempt | None) -> Accepted:
+def _store(
+    context: Context, name: str, trained: Trained, occasion: Claim | Attempt | None, actor: str | None
+) -> Accepted:
     request = trained.request
     content = VersionContent(
         **dict(trained.description()),
@@ -65,7 +69,7 @@ def _store(context: Context, name: str, trained: Trained, occasion: Claim | Atte
         positive_label=trained.columns.positive_label,
     )
     scoring, rows = trained.served.to_arrays(), trained.rows.to_arrays()
-    return context.store.registry.add(name, to_json(content), scoring, rows, occasion)
+    return context.store.registry.add(name, to_json(content), scoring, rows, occasion, actor)
 
 
 @contextmanager

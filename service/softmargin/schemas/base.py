@@ -58,6 +58,8 @@ class Page(ResponseSchema, Generic[Item]):
     items: list[Item]
     next_cursor: str | None
     """Send as `cursor` for the next page. Null on the last."""
+    damaged: list[str] = Field(default_factory=list, exclude_if=lambda damaged: not damaged)
+    """Names each item that is left out of this page because its stored data fails its checksum."""
 
 
 def only_if_set(default: Any = None) -> Any:

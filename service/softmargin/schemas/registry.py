@@ -1,17 +1,22 @@
 """Stored models, their versions and aliases."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from softmargin.schemas.base import WHOLE, RequestSchema, ResponseSchema
+from softmargin.schemas.base import WHOLE, RequestSchema, ResponseSchema, only_if_set
 from softmargin.schemas.fit import Fit
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 ALIAS = r"[A-Za-z][A-Za-z0-9._-]{0,63}"
 NUMBER = r"[0-9]{1,18}"
 REF = rf"(?:{NUMBER}|{ALIAS})"
+
+ModelOrder = Literal["name", "updated"]
+VersionOrder = Literal["oldest", "newest"]
+Action = Literal["created", "deleted", "alias_set", "alias_removed"]
+_VersionNumber = Annotated[int, Field(ge=1, le=10**15), WHOLE]
 
 
 class VersionContent(Fit):
@@ -44,6 +49,11 @@ class ModelInfo(ResponseSchema):
     n_versions: int
     aliases: dict[str, int]
     """Each alias with the version that it points to."""
+    protected_aliases: list[str] = Field(default_factory=list)
+    tags: list[str] = Field(default_factory=list)
+    """Those of the latest version. Tags that were sent as an object read `key=value`."""
+    updated_at: datetime | None = None
+    """The time of the newest entry in its history."""
 
 
 class Weight(ResponseSchema):
@@ -65,10 +75,29 @@ class Weights(ResponseSchema):
 class AliasRequest(RequestSchema):
     model_config = ConfigDict(json_schema_extra={"examples": [{"version": 1}]})
 
-    version: Annotated[int, Field(ge=1, le=10**15), WHOLE]
+    version: _VersionNumber
+    protected: bool | None = None
+    """While a protected alias stands, the model cannot be deleted. Left out, the alias stays as it is."""
+    from_version: _VersionNumber | None = None
+    """Move the alias only if it points to this version. If someone else has moved it meanwhile, the answer is 409."""
 
 
 class Alias(ResponseSchema):
     model: str
     alias: str
     version: int
+    protected: bool = Field(False, exclude_if=lambda protected: not protected)
+
+
+class HistoryEntry(ResponseSchema):
+    at: datetime
+    actor: str | None
+    """The name of the caller's key, or else a fingerprint of it. Null where there was no key."""
+    action: Action
+    version: int
+    """The version that was created or deleted, or that the alias was set to or removed from."""
+    alias: str | None
+    previous_version: int | None
+    """Where the alias pointed before the change."""
+    protected: bool | None = only_if_set()
+    """Whether the alias that was set is protected."""

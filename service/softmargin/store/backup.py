@@ -1,16 +1,21 @@
-"""Backups. Either database is copied, from one snapshot, to a SQLite file, which restores into either."""
+"""Backups. Either database is copied, from one snapshot, to a SQLite file, which restores into either.
+
+Damaged bytes are copied as they are, and named: they stay an error for their owner alone, and nothing is lost.
+"""
 
 import os
 import shutil
 import tempfile
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import MetaData, Table, func, insert, select
 
 from softmargin.errors import ConfigurationError, StorageUnavailable
-from softmargin.store import tables
+from softmargin.store import integrity, tables
 from softmargin.store.database import Database
+from softmargin.store.integrity import Findings
 from softmargin.store.jobs import announce_unfinished
 from softmargin.store.migrate import migrate, stored_format
 from softmargin.store.sqlite import SQLiteDatabase
@@ -18,35 +23,38 @@ from softmargin.store.sqlite import SQLiteDatabase
 _ROWS_AT_ONCE = 8  # A row holds up to a few megabytes.
 
 
-def _copy(source: Database, target: Database) -> int:
-    """Returns the number of versions."""
+def _copy(source: Database, target: Database, ordered: Iterable[Table]) -> Findings:
     with source.read() as reader, target.write() as writer:
-        for table in tables.metadata.sorted_tables:
+        for table in ordered:
             if writer.scalar(select(func.count()).select_from(table)):
                 raise ConfigurationError("The store is not empty. Restore into a new folder or a new database.")
-            rows = reader.execute(select(table), execution_options={"yield_per": _ROWS_AT_ONCE})
-            for batch in rows.mappings().partitions():
-                writer.execute(insert(table), [dict(row) for row in batch])
+            if table.name != tables.blob_parts.name:
+                rows = reader.execute(select(table), execution_options={"yield_per": _ROWS_AT_ONCE})
+                for batch in rows.mappings().partitions():
+                    writer.execute(insert(table), [dict(row) for row in batch])
         announce_unfinished(writer)
-        return writer.scalar(select(func.count()).select_from(tables.versions)) or 0
+        return integrity.check(reader, lambda part: writer.execute(insert(tables.blob_parts), dict(part)))
 
 
-def back_up(source: Database, path: Path) -> int:
+def back_up(source: Database, path: Path) -> Findings:
+    """The backup has the format of the store, and so the release that wrote the store can restore it."""
     if path.exists():
         raise ConfigurationError(f"{path} exists already. Name a new file.")
     if not os.access(path.absolute().parent, os.W_OK):
         raise ConfigurationError(f"{path} cannot be written. Name a file in a folder that exists and is writable.")
     with source.read() as connection:
-        if stored_format(connection) != tables.FORMAT:
-            raise ConfigurationError("The store is empty or from an earlier release. Back it up with that release.")
+        its_format = stored_format(connection)
     # The file gets its name only when it is whole.
     with tempfile.TemporaryDirectory(dir=path.absolute().parent) as folder:
         draft = Path(folder, "backup.db")
         with closing(SQLiteDatabase(draft)) as target:
-            migrate(target)
-            count = _copy(source, target)
+            migrate(target, its_format)
+            with target.read() as connection:
+                (schema := MetaData()).reflect(connection, only=lambda name, _: name in tables.metadata.tables)
+            findings = _copy(source, target, schema.sorted_tables)
+            target.empty_log()
         draft.rename(path)
-    return count
+    return findings
 
 
 def _is_store(database: Database) -> bool:
@@ -55,13 +63,19 @@ def _is_store(database: Database) -> bool:
     return False
 
 
-def restore(path: Path, target: Database) -> int:
-    # A backup from an earlier release is migrated as a copy, and so stays as it was.
+@contextmanager
+def opened(path: Path) -> Iterator[Database]:
+    """A copy of a backup, in the current format. The backup stays as it was."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(SQLiteDatabase(shutil.copyfile(path, Path(folder, "backup.db")))) as source,
+        closing(SQLiteDatabase(shutil.copyfile(path, Path(folder, "backup.db")))) as database,
     ):
-        if not _is_store(source):
-            raise ConfigurationError(f"{path} is not a file that `softmargin backup` wrote.")
-        migrate(source)
-        return _copy(source, target)
+        if not _is_store(database):
+            raise ConfigurationError(f"{path} is not a file that `softmargin backup` wrote, or it was cut short.")
+        migrate(database)
+        yield database
+
+
+def restore(path: Path, target: Database) -> Findings:
+    with opened(path) as source:
+        return _copy(source, target, tables.metadata.sorted_tables)

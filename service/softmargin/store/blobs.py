@@ -5,9 +5,10 @@ import io
 from collections.abc import Iterable
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, exc, insert, select
 
 from softmargin.errors import CorruptVersion
+from softmargin.store.database import is_damage
 from softmargin.store.tables import blob_parts, blobs, new_id
 from softmargin.svm.arrays import NamedArrays
 
@@ -38,7 +39,12 @@ def write(connection: Connection, content: bytes) -> str:
 def read(connection: Connection, blob: str, owner: str) -> bytes:
     """`owner` names what the bytes belong to, for the error if they are damaged."""
     parts = select(blob_parts.c.content).where(blob_parts.c.blob == blob).order_by(blob_parts.c.part)
-    content = b"".join(connection.scalars(parts))
+    try:
+        content = b"".join(connection.scalars(parts))
+    except exc.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        raise CorruptVersion(f"The stored data of {owner} cannot be read. Run `softmargin verify`.") from error
     if hashlib.sha256(content).hexdigest() != connection.scalar(select(blobs.c.sha256).where(blobs.c.id == blob)):
         raise CorruptVersion(f"The stored data of {owner} fails its checksum. Restore a backup, or delete it.")
     return content

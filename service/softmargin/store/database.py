@@ -1,5 +1,6 @@
 """Transactions and locks that mean the same on SQLite and PostgreSQL."""
 
+import errno
 import logging
 import sqlite3
 from abc import ABC, abstractmethod
@@ -15,6 +16,28 @@ logger = logging.getLogger(__name__)
 
 Release = Callable[[], None]
 
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+# SQLite reports a quota or a limit on a file's size as a failed write.
+_SQLITE_NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE}
+_POSTGRES_NO_ROOM = "53100"
+
+
+class DiskFull(StorageUnavailable):
+    """Unlike an outage, this does not pass by itself."""
+
+
+def _is_full(cause: BaseException) -> bool:
+    return (
+        getattr(cause, "errno", None) in _NO_ROOM
+        or getattr(cause, "sqlite_errorcode", None) in _SQLITE_NO_ROOM
+        or getattr(cause, "sqlstate", None) == _POSTGRES_NO_ROOM
+    )
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether SQLite has found its own pages broken."""
+    return getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
+
 
 @contextmanager
 def reporting_outages() -> Iterator[None]:
@@ -25,7 +48,13 @@ def reporting_outages() -> Iterator[None]:
     except (exc.DBAPIError, exc.TimeoutError, sqlite3.DatabaseError, OSError) as error:
         cause = getattr(error, "orig", error)
         logger.warning("The store is unavailable: %s", cause)
-        raise StorageUnavailable("The store cannot be reached, or its disk is full. Try again shortly.") from cause
+        if is_damage(cause):
+            raise StorageUnavailable(
+                "The store's file is damaged. Run `softmargin verify`, or restore a backup."
+            ) from cause
+        if _is_full(cause):
+            raise DiskFull("The store's disk is full. Delete versions or data sets, or give it more room.") from cause
+        raise StorageUnavailable("The store cannot be reached. Try again shortly.") from cause
 
 
 class Database(ABC):
@@ -39,6 +68,13 @@ class Database(ABC):
     @abstractmethod
     def write(self) -> AbstractContextManager[Connection]:
         """A transaction that is durable once the block ends."""
+
+    def deleting(self) -> AbstractContextManager[Connection]:
+        """A write that removes more than it adds. Where the database allows, it works on a full disk and frees room."""
+        return self.write()
+
+    def manage_space(self) -> None:  # noqa: B027
+        """Sets up, on a store in the current format, what `deleting` needs."""
 
     @abstractmethod
     def first_row(self, query: Select[Any], parameters: dict[str, Any]) -> tuple[Any, ...] | None:

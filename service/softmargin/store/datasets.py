@@ -49,11 +49,11 @@ class Datasets:
         with self._database.read() as connection:
             rows = connection.execute(query.where(datasets.c.id < cursor) if cursor else query).all()
             length = blobs.page_length(connection, [row.document_blob for row in rows], limit)
-            documents = [_read(connection, row, "document_blob") for row in rows[:length]]
-        return page_of(documents, rows[length - 1].id if len(rows) > length else None)
+            next_cursor = rows[length - 1].id if len(rows) > length else None
+            return page_of(rows[:length], lambda row: _read(connection, row, "document_blob"), next_cursor)
 
     def delete(self, dataset_id: str) -> None:
-        with self._database.write() as connection:
+        with self._database.deleting() as connection:
             self._database.take_turn(connection, "job queue")
             row = find(connection, dataset_id)
             if job := connection.scalar(

@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -24,6 +25,7 @@ _UNFINISHED = jobs.c.finished_at.is_(None)
 class Attempt(NamedTuple):
     job_id: str
     number: int
+    actor: str | None = None  # Who submitted the job.
 
     @property
     def holds_the_job(self) -> ColumnElement[bool]:
@@ -92,7 +94,9 @@ class Jobs:
         self._database = database
         self._settings = settings
 
-    def add(self, model: str, request: bytes, dataset: str | None, claim: Claim | None) -> Accepted:
+    def add(
+        self, model: str, request: bytes, dataset: str | None, claim: Claim | None, actor: str | None = None
+    ) -> Accepted:
         job_id, now = new_id(), time.time()
         with self._database.write() as connection:
             request_blob = blobs.write(connection, request)
@@ -105,7 +109,9 @@ class Jobs:
             blobs.remove(connection, connection.scalars(expired.returning(jobs.c.result_blob)).all())
             start = {"status": "queued", "progress": 0.0, "attempts": 0, "crashes": 0, "created_at": now}
             connection.execute(
-                insert(jobs).values(id=job_id, model=model, dataset=dataset, request_blob=request_blob, **start)
+                insert(jobs).values(
+                    id=job_id, model=model, dataset=dataset, request_blob=request_blob, actor=actor, **start
+                )
             )
             accepted = Accepted(_document(connection, _find(connection, job_id)), job=job_id)
             if claim is not None:
@@ -128,11 +134,11 @@ class Jobs:
         with self._database.read() as connection:
             rows = connection.execute(query).all()
             length = blobs.page_length(connection, [row.result_blob for row in rows], limit)
-            documents = [_document(connection, row) for row in rows[:length]]
-        return page_of(documents, rows[length - 1].id if len(rows) > length else None)
+            next_cursor = rows[length - 1].id if len(rows) > length else None
+            return page_of(rows[:length], partial(_document, connection), next_cursor)
 
     def cancel(self, job_id: str) -> bytes:
-        with self._database.write() as connection:
+        with self._database.deleting() as connection:
             _finish(connection, jobs.c.id == job_id, "cancelled")
             row = _find(connection, job_id)
             if row.status != "cancelled":
@@ -160,7 +166,7 @@ class Jobs:
                 reason = f"The job's worker died {crashes} times while running it, so it will not be tried again."
                 _fail(connection, this, SoftmarginError(f"{reason} The usual cause is too little memory."))
                 return None
-            attempt = Attempt(job_id, row.attempts + 1)
+            attempt = Attempt(job_id, row.attempts + 1, row.actor)
             running = {"status": "running", "progress": 0.0, "attempts": attempt.number, "crashes": crashes}
             connection.execute(update(jobs).where(this).values(running))
         return attempt
@@ -189,5 +195,5 @@ class Jobs:
             connection.execute(update(jobs).where(attempt.holds_the_job).values(status="queued", progress=0.0))
 
     def fail(self, attempt: Attempt, error: SoftmarginError) -> None:
-        with self._database.write() as connection:
+        with self._database.deleting() as connection:
             _fail(connection, attempt.holds_the_job, error)

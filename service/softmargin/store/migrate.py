@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, exc, inspect, text
 
 from softmargin.errors import ConfigurationError
 from softmargin.store.database import Database
 from softmargin.store.tables import FORMAT
+
+_NOT_PERMITTED = ("42501", "3F000")  # PostgreSQL's insufficient_privilege, and no schema that the role may use.
 
 
 def stored_format(connection: Connection) -> int:
@@ -24,9 +26,9 @@ def stored_format(connection: Connection) -> int:
     return int(revision)
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, to_format: int = FORMAT) -> None:
     with database.read() as connection:
-        if stored_format(connection) == FORMAT:
+        if stored_format(connection) == to_format:
             return
     # Imported late: most starts have nothing to migrate.
     from alembic import command
@@ -36,4 +38,13 @@ def migrate(database: Database) -> None:
         database.take_turn(connection, "migration")
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        command.upgrade(config, "head")
+        try:
+            command.upgrade(config, str(to_format))
+        except exc.ProgrammingError as error:
+            if getattr(error.orig, "sqlstate", None) not in _NOT_PERMITTED:
+                raise
+            raise ConfigurationError(
+                f"The role in SOFTMARGIN_DATABASE_URL may not create or change the store's tables: "
+                f"{str(error.orig).splitlines()[0]}. Make it their owner and the database's, or run "
+                "GRANT CREATE ON SCHEMA public TO that role."
+            ) from None

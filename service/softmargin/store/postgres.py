@@ -1,6 +1,7 @@
 """The store in PostgreSQL, shared by any number of machines."""
 
 import hashlib
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
@@ -11,9 +12,15 @@ from sqlalchemy import Connection, Select, create_engine, exc, func, select
 
 from softmargin.errors import ConfigurationError
 from softmargin.store.database import Database, Release, reporting_outages
+from softmargin.store.server_probe import ANSWER_SECONDS, ServerProbe, WatchedConnection
 
 # Without these, a server that vanishes from the network holds a request for minutes. The URL may override them.
-_PATIENCE = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+_PATIENCE = {
+    "connect_timeout": ANSWER_SECONDS,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 30_000,
+}
 
 # The same from the server's side, so that the locks of a machine that vanishes are freed.
 _WATCH_CLIENT = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
@@ -35,12 +42,20 @@ class PostgresDatabase(Database):
                 "Leave it unset for SQLite in SOFTMARGIN_DATA_DIR."
             ) from None
         self.conninfo = make_conninfo("", **(_PATIENCE | given))
+        self._probe = ServerProbe(self.conninfo)
         self.engine = create_engine(
             "postgresql+psycopg://", creator=self._connect, pool_pre_ping=True, max_overflow=15, pool_timeout=10
         )
 
     def _connect(self) -> psycopg.Connection:
-        connection = psycopg.connect(self.conninfo)
+        self._probe.raise_if_frozen()
+        began = time.monotonic()
+        try:
+            connection = WatchedConnection.connect(self.conninfo)
+        except psycopg.errors.ConnectionTimeout:
+            self._probe.ask(began)  # So that those behind this caller need not wait as long again.
+            raise
+        connection.probe = self._probe
         connection.execute(_WATCH_CLIENT)
         connection.commit()
         return connection

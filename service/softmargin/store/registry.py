@@ -1,6 +1,5 @@
 """Models, their immutable versions and their aliases."""
 
-import time
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -8,9 +7,10 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete
 
 from softmargin.errors import Conflict, NotFound
 from softmargin.schemas.base import Page
-from softmargin.schemas.registry import ModelInfo, VersionIdentity
+from softmargin.schemas.registry import Alias, AliasRequest, HistoryEntry, ModelInfo, VersionIdentity, VersionOrder
 from softmargin.schemas.splicing import merge_objects, page_of
-from softmargin.store import blobs, idempotency, jobs
+from softmargin.store import blobs, catalog, history, idempotency, jobs
+from softmargin.store.catalog import Search, aliases_of
 from softmargin.store.database import Database
 from softmargin.store.idempotency import Accepted, Claim
 from softmargin.store.jobs import Attempt
@@ -54,16 +54,17 @@ def _no_version(name: str, ref: str | int) -> NotFound:
     return NotFound(f"There is no version '{ref}' of a model '{name}'. GET /v1/models/{name}/versions lists them.")
 
 
+def _model(connection: Connection, name: str) -> ModelInfo:
+    if (found := catalog.find(connection, name)) is None:
+        raise _no_model(name)
+    return found
+
+
 def _version_row(connection: Connection, name: str, number: int) -> Row[Any]:
     row = connection.execute(select(versions).where(versions.c.model == name, versions.c.version == number)).first()
     if row is None:
         raise _no_version(name, number)
     return row
-
-
-def _aliases_of(connection: Connection, name: str) -> dict[str, int]:
-    query = select(aliases.c.alias, aliases.c.version).where(aliases.c.model == name).order_by(aliases.c.alias)
-    return dict(connection.execute(query).all())
 
 
 def _identified(name: str, number: int, created_at: float, pointers: dict[str, int], content: bytes) -> bytes:
@@ -84,19 +85,18 @@ def _document(connection: Connection, row: Row[Any], pointers: dict[str, int]) -
     return _identified(row.model, row.version, row.created_at, pointers, _read_blob(connection, row, "document_blob"))
 
 
-def _model_infos(connection: Connection, which: ColumnElement[bool], limit: int) -> list[ModelInfo]:
-    name = versions.c.model
-    query = select(name, func.max(versions.c.version), func.count()).where(which).group_by(name).order_by(name)
-    return [
-        ModelInfo(name=model, latest_version=latest, n_versions=count, aliases=_aliases_of(connection, model))
-        for model, latest, count in connection.execute(query.limit(limit)).all()
-    ]
+def _delete_versions(connection: Connection, name: str, actor: str | None, *which: ColumnElement[bool]) -> bool:
+    deleted = connection.execute(delete(versions).where(versions.c.model == name, *which).returning(versions)).all()
+    for row in sorted(deleted, key=lambda row: row.version):
+        blobs.remove(connection, (row.document_blob, row.scoring_blob, row.rows_blob))
+        history.record(connection, name, actor, "deleted", row.version)
+    return bool(deleted)
 
 
-def _delete_versions(connection: Connection, *which: ColumnElement[bool]) -> bool:
-    columns = versions.c.document_blob, versions.c.scoring_blob, versions.c.rows_blob
-    deleted = connection.execute(delete(versions).where(*which).returning(*columns)).all()
-    blobs.remove(connection, (blob for row in deleted for blob in row))
+def _delete_aliases(connection: Connection, name: str, actor: str | None, *which: ColumnElement[bool]) -> bool:
+    deleted = connection.execute(delete(aliases).where(aliases.c.model == name, *which).returning(aliases)).all()
+    for row in sorted(deleted, key=lambda row: row.alias):
+        history.record(connection, name, actor, "alias_removed", row.version, row.alias, row.version)
     return bool(deleted)
 
 
@@ -114,8 +114,10 @@ class Registry:
         scoring: NamedArrays,
         rows: NamedArrays,
         occasion: Claim | Attempt | None = None,
+        actor: str | None = None,
     ) -> Accepted:
         """Stores the next version, in one transaction with its idempotency key or the end of its job."""
+        terms = catalog.terms_of(content)
         packed = {"document_blob": content, "scoring_blob": blobs.pack(scoring), "rows_blob": blobs.pack(rows)}
         with self._database.write() as connection:
             ids = {column: blobs.write(connection, part) for column, part in packed.items()}
@@ -125,8 +127,9 @@ class Registry:
             if number is None:
                 number = 1
                 connection.execute(insert(models).values(name=name, last_version=number))
-            now = time.time()
+            now = history.record(connection, name, actor, "created", number)
             connection.execute(insert(versions).values(model=name, version=number, created_at=now, **ids))
+            catalog.add_terms(connection, name, number, terms)
             accepted = Accepted(_identified(name, number, now, {}, content), version=number)
             if isinstance(occasion, Claim):
                 idempotency.remember(connection, occasion, accepted)
@@ -146,7 +149,7 @@ class Registry:
         """The Version as JSON."""
         with self._database.read() as connection:
             row = _version_row(connection, resolved.model, resolved.version)
-            return _document(connection, row, _aliases_of(connection, resolved.model))
+            return _document(connection, row, aliases_of(connection, resolved.model))
 
     def scoring_arrays(self, resolved: Resolved) -> NamedArrays:
         return self._arrays(resolved, "scoring_blob")
@@ -161,59 +164,74 @@ class Registry:
 
     def model(self, name: str) -> ModelInfo:
         with self._database.read() as connection:
-            found = _model_infos(connection, versions.c.model == name, 1)
-        if not found:
-            raise _no_model(name)
-        return found[0]
+            return _model(connection, name)
 
     def version_numbers(self, name: str) -> list[int]:
         query = select(versions.c.version).where(versions.c.model == name).order_by(versions.c.version)
         with self._database.read() as connection:
             return list(connection.scalars(query))
 
-    def list_models(self, limit: int, cursor: str | None) -> Page[ModelInfo]:
+    def list_models(self, limit: int, cursor: str | None, search: Search) -> Page[ModelInfo]:
         with self._database.read() as connection:
-            found = _model_infos(connection, versions.c.model > (cursor or ""), limit + 1)
-        return Page(items=found[:limit], next_cursor=found[limit - 1].name if len(found) > limit else None)
+            return catalog.page(connection, limit, cursor, search)
 
-    def list_versions(self, name: str, limit: int, cursor: str | None) -> bytes:
-        """A page of Versions as JSON, oldest first."""
-        query = select(versions).where(versions.c.model == name, versions.c.version > int(cursor or 0))
+    def list_versions(self, name: str, limit: int, cursor: str | None, order: VersionOrder) -> bytes:
+        """A page of Versions as JSON."""
+        number, newest = versions.c.version, order == "newest"
+        query = select(versions).where(versions.c.model == name).order_by(number.desc() if newest else number)
+        if cursor is not None:
+            query = query.where(number < int(cursor) if newest else number > int(cursor))
         with self._database.read() as connection:
-            rows = connection.execute(query.order_by(versions.c.version).limit(limit + 1)).all()
-            if not rows and not _model_infos(connection, versions.c.model == name, 1):
-                raise _no_model(name)
+            pointers = _model(connection, name).aliases
+            rows = connection.execute(query.limit(limit + 1)).all()
             length = blobs.page_length(connection, [row.document_blob for row in rows], limit)
-            pointers = _aliases_of(connection, name)
-            documents = [_document(connection, row, pointers) for row in rows[:length]]
-        return page_of(documents, str(rows[length - 1].version) if len(rows) > length else None)
+            next_cursor = str(rows[length - 1].version) if len(rows) > length else None
+            return page_of(rows[:length], lambda row: _document(connection, row, pointers), next_cursor)
 
-    def delete_model(self, name: str) -> None:
-        with self._database.write() as connection:
-            self._lock(connection, name)
-            connection.execute(delete(aliases).where(aliases.c.model == name))
-            if not _delete_versions(connection, versions.c.model == name):
+    def history(self, name: str, limit: int, cursor: str | None, alias: str | None) -> Page[HistoryEntry]:
+        with self._database.read() as connection:
+            if connection.scalar(select(models.c.name).where(models.c.name == name)) is None:
                 raise _no_model(name)
+            return history.page(connection, name, limit, cursor, alias)
 
-    def delete_version(self, name: str, number: int) -> None:
-        with self._database.write() as connection:
+    def delete_model(self, name: str, actor: str | None = None) -> None:
+        with self._database.deleting() as connection:
             self._lock(connection, name)
-            if pointing := [alias for alias, target in _aliases_of(connection, name).items() if target == number]:
+            if protected := _model(connection, name).protected_aliases:
+                raise Conflict(
+                    f"Model '{name}' is protected by its alias {', '.join(protected)}. Delete the alias first."
+                )
+            _delete_aliases(connection, name, actor)
+            _delete_versions(connection, name, actor)
+
+    def delete_version(self, name: str, number: int, actor: str | None = None) -> None:
+        with self._database.deleting() as connection:
+            self._lock(connection, name)
+            if pointing := [alias for alias, target in aliases_of(connection, name).items() if target == number]:
                 raise Conflict(f"Version {number} is in use as {', '.join(pointing)}. Move or delete the alias first.")
-            if not _delete_versions(connection, versions.c.model == name, versions.c.version == number):
+            if not _delete_versions(connection, name, actor, versions.c.version == number):
                 raise _no_version(name, number)
 
-    def set_alias(self, name: str, alias: str, number: int) -> None:
+    def set_alias(self, name: str, alias: str, request: AliasRequest, actor: str | None = None) -> Alias:
+        """A request that changes nothing, as a retry does, succeeds and leaves no entry in the history."""
+        this, number = (aliases.c.model == name) & (aliases.c.alias == alias), request.version
         with self._database.write() as connection:
             self._lock(connection, name)
             _version_row(connection, name, number)
-            connection.execute(delete(aliases).where(aliases.c.model == name, aliases.c.alias == alias))
-            connection.execute(insert(aliases).values(model=name, alias=alias, version=number))
+            before = connection.execute(select(aliases.c.version, aliases.c.protected).where(this)).first()
+            previous, was_protected = before or (None, False)
+            if request.from_version is not None and previous not in (request.from_version, number):
+                now = "was removed" if previous is None else f"points to version {previous}"
+                raise Conflict(f"The alias '{alias}' {now}, and not to {request.from_version}. Look at its history.")
+            protected = was_protected if request.protected is None else request.protected
+            if (number, protected) != (previous, was_protected):
+                connection.execute(delete(aliases).where(this))
+                connection.execute(insert(aliases).values(model=name, alias=alias, version=number, protected=protected))
+                history.record(connection, name, actor, "alias_set", number, alias, previous, protected)
+        return Alias(model=name, alias=alias, version=number, protected=protected)
 
-    def delete_alias(self, name: str, alias: str) -> None:
-        with self._database.write() as connection:
+    def delete_alias(self, name: str, alias: str, actor: str | None = None) -> None:
+        with self._database.deleting() as connection:
             self._lock(connection, name)
-            if not connection.execute(
-                delete(aliases).where(aliases.c.model == name, aliases.c.alias == alias)
-            ).rowcount:
+            if not _delete_aliases(connection, name, actor, aliases.c.alias == alias):
                 raise NotFound(f"Model '{name}' has no alias '{alias}'. GET /v1/models/{name} lists its aliases.")

@@ -6,15 +6,18 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Select, create_engine
 
+from softmargin.errors import ConfigurationError
 from softmargin.store.database import Database, Release, reporting_outages
+from softmargin.store.disk_space import Reserve, allow_shrinking, shrink
 
 FILE_NAME = "softmargin.db"
+_OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _BUSY_SECONDS = 60  # A writer may wait while another stores a gigabyte.
 
 
@@ -25,8 +28,10 @@ def _configure(connection: sqlite3.Connection) -> None:
             connection.execute("PRAGMA journal_mode = WAL")
             break
         time.sleep(0.01)
+    # Some builds overwrite all that is deleted, for which the log would need as much room again.
     connection.executescript(
-        "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864"
+        "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
+        "PRAGMA secure_delete = FAST"
     )
 
 
@@ -34,7 +39,13 @@ class SQLiteDatabase(Database):
     is_local = True
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise ConfigurationError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and the store needs 3.35 or later. "
+                "Use a newer build of Python, or PostgreSQL through SOFTMARGIN_DATABASE_URL."
+            )
         self._path = path.absolute()
+        self._reserve = Reserve(self._path.with_name("reserve"))
         self._locks = self._path.with_name("locks")
         self.engine = create_engine(
             URL.create("sqlite", database=str(self._path)), creator=self._connect, max_overflow=-1, paramstyle="named"
@@ -47,8 +58,11 @@ class SQLiteDatabase(Database):
         connection = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             _configure(connection)
-        except sqlite3.Error:
+        except sqlite3.Error as error:
             connection.close()
+            # The first connection makes a small index file, and a store that cannot open cannot be emptied.
+            if error.sqlite_errorcode == sqlite3.SQLITE_IOERR_SHMSIZE and self._reserve.release():
+                return self._connect()
             raise
         return connection
 
@@ -63,6 +77,27 @@ class SQLiteDatabase(Database):
 
     def write(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def deleting(self) -> Iterator[Connection]:
+        try:
+            with self.write() as connection:
+                self._reserve.release()  # Only now, so that no other writer takes the room.
+                yield connection
+            with suppress(sqlite3.Error), closing(self._connect()) as own:  # The next deletion frees what is left.
+                shrink(own)
+        finally:
+            self._reserve.hold()
+
+    def manage_space(self) -> None:
+        with reporting_outages(), closing(self._connect()) as connection:
+            allow_shrinking(connection)
+        self._reserve.hold()
+
+    def empty_log(self) -> None:
+        """Closing does this too, but says nothing if the disk is full."""
+        with reporting_outages(), closing(self._connect()) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def first_row(self, query: Select[Any], parameters: dict[str, Any]) -> tuple[Any, ...] | None:
         # Straight to the driver: SQLAlchemy's execution would cost more than the rest of the request.

@@ -36,9 +36,21 @@ class Store:
                 with reporting_outages():
                     self._settings.data_dir.mkdir(parents=True, exist_ok=True)
             migrate(self.database)
+            self.database.manage_space()
         except StorageUnavailable as error:
             setting = f"SOFTMARGIN_DATA_DIR ({self._settings.data_dir})" if local else "SOFTMARGIN_DATABASE_URL"
             raise ConfigurationError(f"The store cannot be opened. Check {setting}: {error.__cause__}") from None
+
+    def require(self) -> None:
+        """Raises unless the store exists. Nothing is created or migrated."""
+        if self.database.is_local and not (self._settings.data_dir / FILE_NAME).is_file():
+            raise ConfigurationError(
+                f"There is no store in {self._settings.data_dir.absolute()}. This command opens the store itself, and "
+                "not through SOFTMARGIN_URL: run it with the service's SOFTMARGIN_DATA_DIR or SOFTMARGIN_DATABASE_URL."
+            )
+        with self.database.read() as connection:
+            if not stored_format(connection):
+                raise ConfigurationError("This database holds no store. `softmargin serve` creates one.")
 
     def check(self) -> None:
         """Raises unless the store can be read."""

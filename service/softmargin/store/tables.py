@@ -5,6 +5,7 @@ import time
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -14,9 +15,11 @@ from sqlalchemy import (
     MetaData,
     String,
     Table,
+    Text,
+    false,
 )
 
-FORMAT = 1
+FORMAT = 2
 
 # Bytewise order, so that pages are the same on both databases.
 Key = String(64).with_variant(String(64, collation="C"), "postgresql")
@@ -70,7 +73,35 @@ aliases = Table(
     Column("model", Key, primary_key=True),
     Column("alias", Key, primary_key=True),
     Column("version", BigInteger, nullable=False),
+    Column("protected", Boolean, nullable=False, server_default=false()),
     ForeignKeyConstraint(["model", "version"], ["versions.model", "versions.version"]),
+)
+
+# What a search of the models matches, copied out of the versions' documents. `kind` is "tag" or "description".
+search_terms = Table(
+    "search_terms",
+    metadata,
+    Column("model", Key, primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("kind", Key, nullable=False),
+    Column("text", Text, nullable=False),
+    ForeignKeyConstraint(["model", "version"], ["versions.model", "versions.version"], ondelete="CASCADE"),
+)
+
+# `number` counts a model's entries, since the clocks of two replicas may disagree.
+history = Table(
+    "history",
+    metadata,
+    Column("model", Key, ForeignKey("models.name"), primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("actor", Key),
+    Column("action", Key, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("alias", Key),
+    Column("previous_version", BigInteger),
+    Column("protected", Boolean),
 )
 
 datasets = Table(
@@ -97,6 +128,7 @@ jobs = Table(
     Column("request_blob", Key),
     Column("result_blob", Key),
     Column("error", LargeBinary),
+    Column("actor", Key),
 )
 
 idempotency_keys = Table(

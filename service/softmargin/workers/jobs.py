@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from softmargin.errors import CorruptVersion, SoftmarginError, StorageUnavailable
+from softmargin.store.database import DiskFull
 from softmargin.store.jobs import Attempt, Jobs
 from softmargin.workers.racing import Abandoned, cancel_when
 from softmargin.workers.scheduler import Scheduler
@@ -53,6 +54,8 @@ class JobRunner:
         except WorkerDied as error:
             logger.warning("A job's worker died", exc_info=error, extra=context)
             return True
+        except DiskFull as error:  # Another attempt would fail alike, and hold up the jobs behind it.
+            await _patiently(self.jobs.fail, attempt, error)
         except StorageUnavailable:
             await asyncio.sleep(_OUTAGE_POLL_SECONDS)
             await _patiently(self.jobs.requeue, attempt)

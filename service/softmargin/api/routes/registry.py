@@ -12,19 +12,47 @@ from softmargin.api.parameters import VERSION_PATH, AliasName, Limit, Name, Name
 from softmargin.errors import InvalidRequest, TooLarge
 from softmargin.operations.samples import read_samples
 from softmargin.schemas.base import Page
-from softmargin.schemas.registry import Alias, AliasRequest, ModelInfo, Version
+from softmargin.schemas.registry import (
+    ALIAS,
+    Alias,
+    AliasRequest,
+    HistoryEntry,
+    ModelInfo,
+    ModelOrder,
+    Version,
+    VersionOrder,
+)
 from softmargin.schemas.scoring import Samples
+from softmargin.store.catalog import Search
 
 router = APIRouter(tags=["Registry"])
 
 _MOST_SAMPLES = 100_000
 
+_Words = Annotated[
+    str | None,
+    Query(max_length=256, description="Words to find, in any case, in the name or in the description of a version."),
+]
+_Tags = Annotated[
+    list[str] | None,
+    Query(max_length=20, description="A tag of any version, `key=value` or a key alone. Repeat it to ask for several."),
+]
+_Sort = Annotated[ModelOrder | None, Query(description="`name` ignores case. `updated` puts the newest change first.")]
+_OfAlias = Annotated[str | None, Query(pattern=f"^{ALIAS}$", description="Only the entries of this alias.")]
+
 
 @router.get("/v1/models")
 @needs("read")
-def list_models(call: CurrentCall, limit: Limit = 100, cursor: NameCursor = None) -> Page[ModelInfo]:
-    """In the order of their names."""
-    return call.service.store.registry.list_models(limit, cursor)
+def list_models(
+    call: CurrentCall,
+    limit: Limit = 100,
+    cursor: NameCursor = None,
+    q: _Words = None,
+    tag: _Tags = None,
+    sort: _Sort = None,
+) -> Page[ModelInfo]:
+    """By default in the bytewise order of their names."""
+    return call.service.store.registry.list_models(limit, cursor, Search(q, tag or (), sort))
 
 
 @router.get("/v1/models/{name}")
@@ -33,18 +61,28 @@ def get_model(call: CurrentCall, name: Name) -> ModelInfo:
     return call.service.store.registry.model(name)
 
 
-@router.delete("/v1/models/{name}", status_code=204)
+@router.get("/v1/models/{name}/history")
+@needs("read")
+def get_history(
+    call: CurrentCall, name: Name, limit: Limit = 100, cursor: NumberCursor = None, alias: _OfAlias = None
+) -> Page[HistoryEntry]:
+    """Who created and deleted versions and moved aliases, newest first. It outlives the model."""
+    return call.service.store.registry.history(name, limit, cursor, alias)
+
+
+@router.delete("/v1/models/{name}", status_code=204, responses=failures(409))
 @needs("write")
 def delete_model(call: CurrentCall, name: Name) -> None:
-    """Deletes every version and alias. The version numbers are not used again."""
-    call.service.store.registry.delete_model(name)
+    """Deletes every version and alias, unless an alias is protected. The version numbers are not used again."""
+    call.service.store.registry.delete_model(name, call.caller.actor)
 
 
 @router.get("/v1/models/{name}/versions", response_model=Page[Version])
 @needs("read")
-def list_versions(call: CurrentCall, name: Name, limit: Limit = 100, cursor: NumberCursor = None) -> Response:
-    """Oldest first."""
-    return json_response(call.service.store.registry.list_versions(name, limit, cursor))
+def list_versions(
+    call: CurrentCall, name: Name, limit: Limit = 100, cursor: NumberCursor = None, order: VersionOrder = "oldest"
+) -> Response:
+    return json_response(call.service.store.registry.list_versions(name, limit, cursor, order))
 
 
 @router.get(VERSION_PATH, response_model=Version)
@@ -60,7 +98,7 @@ def delete_version(call: CurrentCall, name: Name, ref: RefByNumber) -> None:
     """By number only, so that a retry cannot delete a second version."""
     if not ref.isdecimal():
         raise InvalidRequest.at("ref", "Delete a version by its number, so that a retry cannot delete a second one.")
-    call.service.store.registry.delete_version(name, int(ref))
+    call.service.store.registry.delete_version(name, int(ref), call.caller.actor)
 
 
 @router.get(VERSION_PATH + "/samples", response_model=Samples, responses=failures(413))
@@ -77,7 +115,7 @@ async def get_samples(
     return json_response(await call.in_data_worker(read_samples, resolved, offset, limit))
 
 
-@router.put("/v1/models/{name}/aliases/{alias}", openapi_extra=takes(AliasRequest))
+@router.put("/v1/models/{name}/aliases/{alias}", responses=failures(409), openapi_extra=takes(AliasRequest))
 @needs("write")
 async def set_alias(call: CurrentCall, name: Name, alias: AliasName) -> Alias:
     """Creates the alias, or moves it."""
@@ -86,12 +124,10 @@ async def set_alias(call: CurrentCall, name: Name, alias: AliasName) -> Alias:
     body = await call.body(AliasRequest)
     if not body.is_small:
         raise TooLarge('This route takes only a small body, such as {"version": 3}.')
-    version = body.parse().version
-    await asyncio.to_thread(call.service.store.registry.set_alias, name, alias, version)
-    return Alias(model=name, alias=alias, version=version)
+    return await asyncio.to_thread(call.service.store.registry.set_alias, name, alias, body.parse(), call.caller.actor)
 
 
 @router.delete("/v1/models/{name}/aliases/{alias}", status_code=204)
 @needs("write")
 def delete_alias(call: CurrentCall, name: Name, alias: AliasName) -> None:
-    call.service.store.registry.delete_alias(name, alias)
+    call.service.store.registry.delete_alias(name, alias, call.caller.actor)

@@ -65,7 +65,7 @@ async def solve(call: CurrentCall) -> Response:
 
 async def _accept(call: Call, body: Body[TrainingRequest], name: str, as_job: bool, key: str | None) -> Accepted:
     run, operation = (call.by_size, training.submit_job) if as_job else (call.in_fit_worker, training.create_version)
-    accepted: Accepted = await run(operation, body, name, key)
+    accepted: Accepted = await run(operation, body, name, key, call.caller.actor)
     if accepted.job is not None:
         call.service.dispatcher.accepted(accepted.job)
     return accepted

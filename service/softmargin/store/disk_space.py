@@ -1,0 +1,65 @@
+"""Lets a SQLite store delete on a full disk, and gives the room of what it deletes back."""
+
+import logging
+import os
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+logger = logging.getLogger(__name__)
+
+_RESERVE_BYTES = 4 << 20  # A deletion logs about a five-hundredth of its size.
+_INCREMENTAL = 2
+_STEP_BYTES = 1 << 20  # Moved pages pass through the log, so one step must fit in the reserve.
+_READERS_MILLISECONDS = 1000  # Writers wait while the log is emptied, and a backup may read for minutes.
+
+
+class Reserve:
+    """A file that holds the room which a deletion needs for its own log."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def hold(self) -> None:
+        """As much as there is room for."""
+        with suppress(OSError), self._path.open("ab") as file:
+            file.write(os.urandom(max(0, _RESERVE_BYTES - file.tell())))  # Some file systems keep zeros for free.
+
+    def release(self) -> bool:
+        with suppress(OSError):
+            self._path.unlink()
+            return True
+        return False
+
+
+def _pragma(connection: sqlite3.Connection, pragma: str) -> int:
+    return int(connection.execute(f"PRAGMA {pragma}").fetchone()[0])
+
+
+def _empty_log(connection: sqlite3.Connection) -> bool:
+    """False if readers were in the way."""
+    # On a full disk this fails until the store has shrunk enough for the log's pages to fit.
+    with suppress(sqlite3.OperationalError):
+        return not _pragma(connection, "wal_checkpoint(TRUNCATE)")
+    return True
+
+
+def allow_shrinking(connection: sqlite3.Connection) -> None:
+    """Rewrites, once, a file that lacks the map by which SQLite moves pages."""
+    if _pragma(connection, "auto_vacuum") != _INCREMENTAL:
+        try:
+            connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+        except sqlite3.DatabaseError as error:
+            logger.warning("Deleting frees no disk space until a start has been able to rewrite the store: %s", error)
+        connection.execute(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
+        _empty_log(connection)
+
+
+def shrink(connection: sqlite3.Connection) -> None:
+    """Moves pages from the end of the file into the free ones, and cuts it off."""
+    connection.execute(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
+    step = _STEP_BYTES // _pragma(connection, "page_size")
+    n_steps = -(-_pragma(connection, "freelist_count") // step) * (_pragma(connection, "auto_vacuum") == _INCREMENTAL)
+    while _empty_log(connection) and n_steps:
+        connection.executescript(f"PRAGMA incremental_vacuum({step})")
+        n_steps -= 1

@@ -1,0 +1,40 @@
+"""Who changed a model, and when. An entry is written in its change's transaction, under the model's lock."""
+
+import time
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, func, insert, select
+
+from softmargin.schemas.base import Page
+from softmargin.schemas.registry import Action, HistoryEntry
+from softmargin.store.tables import history
+
+
+def record(
+    connection: Connection,
+    name: str,
+    actor: str | None,
+    action: Action,
+    version: int,
+    alias: str | None = None,
+    previous_version: int | None = None,
+    protected: bool | None = None,
+) -> float:
+    """Returns the time of the entry."""
+    last = connection.scalar(select(func.max(history.c.number)).where(history.c.model == name)) or 0
+    entry = {"model": name, "number": last + 1, "at": (now := time.time()), "actor": actor, "action": action}
+    change = {"version": version, "alias": alias, "previous_version": previous_version, "protected": protected}
+    connection.execute(insert(history), entry | change)
+    return now
+
+
+def page(connection: Connection, name: str, limit: int, cursor: str | None, alias: str | None) -> Page[HistoryEntry]:
+    """Newest first."""
+    query = select(history).where(history.c.model == name).order_by(history.c.number.desc()).limit(limit + 1)
+    if cursor is not None:
+        query = query.where(history.c.number < int(cursor))
+    if alias is not None:
+        query = query.where(history.c.alias == alias)
+    rows = connection.execute(query).all()
+    items = [HistoryEntry(**row._asdict() | {"at": datetime.fromtimestamp(row.at, UTC)}) for row in rows[:limit]]
+    return Page(items=items, next_cursor=str(rows[limit - 1].number) if len(rows) > limit else None)

@@ -1,0 +1,57 @@
+"""Finds stored bytes that fail their checksum, and names what they belong to. It reads every format."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, RowMapping, exc, func, select
+
+from softmargin.store.database import Database, is_damage
+from softmargin.store.tables import blob_parts, blobs, datasets, jobs, versions
+
+
+class Findings(NamedTuple):
+    n_versions: int
+    damaged: list[str]
+
+
+def verify(database: Database) -> Findings:
+    with database.read() as connection:
+        return check(connection)
+
+
+def check(connection: Connection, on_part: Callable[[RowMapping], Any] = lambda part: None) -> Findings:
+    """`on_part` is given every row of `blob_parts` that can be read, so that a copy needs no second pass."""
+    checksums = connection.execute(select(blobs.c.id, blobs.c.sha256)).all()
+    sound = {blob for blob, checksum in checksums if _checksum(connection, blob, on_part) == checksum}
+    damaged = [part for blob, part in _parts(connection) if blob is not None and blob not in sound]
+    return Findings(connection.scalar(select(func.count()).select_from(versions)) or 0, damaged)
+
+
+def _checksum(connection: Connection, blob: str, on_part: Callable[[RowMapping], Any]) -> str | None:
+    digest, query = hashlib.sha256(), select(blob_parts).where(blob_parts.c.blob == blob).order_by(blob_parts.c.part)
+    try:
+        with connection.execute(query, execution_options={"yield_per": 1}) as parts:
+            for part in parts.mappings():
+                digest.update(part["content"])
+                on_part(part)
+    except exc.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        return None
+    return digest.hexdigest()
+
+
+def _parts(connection: Connection) -> Iterator[tuple[str | None, str]]:
+    """The blob of each stored part, and what to call it."""
+    for row in connection.execute(select(versions).order_by(versions.c.model, versions.c.version)).all():
+        owner = f"version {row.version} of model '{row.model}'"
+        yield row.document_blob, f"the document of {owner}"
+        yield row.scoring_blob, f"the scoring arrays of {owner}"
+        yield row.rows_blob, f"the training rows of {owner}"
+    for row in connection.execute(select(datasets).order_by(datasets.c.id)).all():
+        yield row.document_blob, f"the document of data set '{row.id}'"
+        yield row.rows_blob, f"the rows of data set '{row.id}'"
+    query = select(jobs.c.id, jobs.c.request_blob, jobs.c.result_blob, jobs.c.finished_at).order_by(jobs.c.id)
+    for job, request, result, finished_at in connection.execute(query).all():
+        yield (result, f"the result of job '{job}'") if finished_at else (request, f"the request of job '{job}'")
