@@ -8,8 +8,9 @@ from typing import Any
 from pydantic_core import to_json
 
 
-def line(level: str, message: str, fields: dict[str, Any]) -> str:
-    return to_json({"time": datetime.now(UTC), "level": level, "message": message, **fields}, fallback=str).decode()
+def lines(level: str, message: str, records: list[dict[str, Any]]) -> str:
+    shared = {"time": datetime.now(UTC), "level": level, "message": message}
+    return b"".join([to_json(shared | fields, fallback=str) + b"\n" for fields in records]).decode()
 
 
 class _JsonFormatter(logging.Formatter):
@@ -17,11 +18,12 @@ class _JsonFormatter(logging.Formatter):
         fields = {"logger": record.name, **getattr(record, "fields", {})}
         if record.exc_info:
             fields["exception"] = self.formatException(record.exc_info)
-        return line(record.levelname.lower(), record.getMessage().encode(errors="replace").decode(), fields)
+        return lines(record.levelname.lower(), record.getMessage().encode(errors="replace").decode(), [fields])
 
 
 def configure_logging(level: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
+    handler.terminator = ""
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(handlers=[handler], level=max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()]))
     for name in ("softmargin", "uvicorn"):

@@ -2,20 +2,18 @@
 
 import asyncio
 import re
-import sys
 import time
-from contextlib import suppress
 from random import getrandbits
 
 from fastapi import FastAPI
 from starlette.types import Message, Receive, Scope, Send
 
-from softmargin import logs
 from softmargin.api.auth import Guard, Headers
 from softmargin.api.call import Call, json_response
 from softmargin.api.metrics import Metrics
 from softmargin.api.problems import problem_response
 from softmargin.api.query_warnings import WARNING_HEADER, query_warning
+from softmargin.api.request_log import RequestLog
 from softmargin.api.route_table import Route, RouteTable
 from softmargin.api.routes import scoring
 from softmargin.api.service import Service
@@ -34,7 +32,7 @@ class Gateway:
         self.routes = RouteTable(app)
         self._guard = Guard(service.settings)
         self._metrics = metrics
-        self._logs_requests = service.settings.log_level in ("debug", "info")
+        self._log = RequestLog() if service.settings.log_level in ("debug", "info") else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -95,9 +93,6 @@ class Gateway:
 
     def _record(self, scope: Scope, route: Route, status: int, seconds: float) -> None:
         self._metrics.observe(scope["method"], route.template, status, seconds)
-        if self._logs_requests:
+        if self._log is not None:
             fields = {"request_id": scope["request_id"], "method": scope["method"], "path": scope["path"]}
-            fields |= {"status": status, "ms": round(1000 * seconds, 2)}
-            # Written directly: the logging module would add a fifth to the time of a small request.
-            with suppress(OSError):
-                sys.stderr.write(logs.line("info", "request", fields) + "\n")
+            self._log.add(fields | {"status": status, "ms": int(100_000 * seconds) / 100})

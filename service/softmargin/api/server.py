@@ -17,12 +17,14 @@ from typing import Any
 import uvicorn
 
 from softmargin.api.auth import Guard
+from softmargin.api.protocol import Protocol
 from softmargin.logs import configure_logging
 from softmargin.settings import Settings, load_settings
 from softmargin.store.store import Store
 
 # Requests are logged by the gateway. Forwarded headers are ignored, since nothing here depends on a caller's address.
 _OPTIONS: dict[str, Any] = {
+    "http": Protocol,
     "log_config": None,
     "access_log": False,
     "proxy_headers": False,
