@@ -1,10 +1,7 @@
 """Receives a multipart form through Starlette, with its files on disk under names that a worker can open."""
 
-import asyncio
-import fcntl
-import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +9,9 @@ from starlette.datastructures import Headers, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from softmargin.api.call import Call
-from softmargin.errors import InvalidRequest, StorageUnavailable, TooLarge, UnsupportedMediaType
+from softmargin.api.spool import reporting_a_full_disk
+from softmargin.errors import InvalidRequest, TooLarge, UnsupportedMediaType
 
-_PREFIX = "softmargin-upload-"
 _MOST_FIELD_BYTES = 1 << 20
 
 
@@ -55,24 +52,6 @@ class _Parser(MultiPartParser):
         self.is_complete = True
 
 
-def _new_spool() -> Any:
-    """A temporary file, locked while in use. Those that a killed service left behind are not locked, and go now."""
-    for path in Path(tempfile.gettempdir()).glob(_PREFIX + "*"):
-        with suppress(OSError), path.open("rb") as orphan:
-            if path.stat().st_size:  # An empty one may be so new that its lock is yet to come.
-                fcntl.flock(orphan, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                path.unlink()
-    spool = tempfile.NamedTemporaryFile(prefix=_PREFIX)  # noqa: SIM115
-    fcntl.flock(spool, fcntl.LOCK_EX)
-    return spool
-
-
-def _discard(spools: dict[str, Any]) -> None:
-    for spool in spools.values():
-        with suppress(OSError):  # On a full disk the last write fails once more. The file goes all the same.
-            spool.close()
-
-
 async def _receive(parser: _Parser, how: str) -> Form:
     parts = await parser.parse()
     if not parser.is_complete:
@@ -88,26 +67,17 @@ async def _receive(parser: _Parser, how: str) -> Form:
 
 @asynccontextmanager
 async def received_form(call: Call, *names: str) -> AsyncIterator[Form]:
-    """The form must have one file under each of the names. They are on disk until the block ends."""
+    """The form must have one file under each of the names. They are on disk until the request is answered."""
     how = f"Send multipart/form-data, as curl {' '.join(f'-F {name}=@FILE' for name in names)} does."
     headers = Headers(raw=list(call.headers.items()))
     media_type = headers.get("content-type", "").lower()
     if not media_type.startswith("multipart/form-data") or "boundary=" not in media_type:
         raise UnsupportedMediaType(how)
     parser = _Parser(headers, (chunk async for chunk in call.chunks("max_upload")))
-    parser.spools = {}
+    parser.spools = {name: await call.spooled.new_file() for name in names}
     try:
-        try:
-            for name in names:
-                parser.spools[name] = await asyncio.to_thread(_new_spool)
+        with reporting_a_full_disk():
             form = await _receive(parser, how)
-        except MultiPartException as error:
-            raise InvalidRequest.at(f"/{names[0]}", f"{error.message} {how}") from None
-        except OSError as error:
-            raise StorageUnavailable(
-                f"The upload cannot be written to the temporary folder: {error.strerror}. "
-                "Try again shortly, or give the service a TMPDIR with room."
-            ) from None
-        yield form
-    finally:
-        await asyncio.shield(asyncio.to_thread(_discard, parser.spools))  # Freeing a gigabyte takes a while.
+    except MultiPartException as error:
+        raise InvalidRequest.at(f"/{names[0]}", f"{error.message} {how}") from None
+    yield form

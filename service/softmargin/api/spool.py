@@ -29,7 +29,7 @@ class Spool:
         self._writer = ThreadPoolExecutor(1, "spool")
 
     async def on_disk(self, action: Callable[..., Result], *arguments: object) -> Result:
-        with _reporting_a_full_disk():
+        with reporting_a_full_disk():
             return await asyncio.get_running_loop().run_in_executor(self._writer, action, *arguments)
 
     def discard(self, file: IO[bytes]) -> None:
@@ -106,7 +106,7 @@ class SpooledRequest:
 
 
 @contextmanager
-def _reporting_a_full_disk() -> Iterator[None]:
+def reporting_a_full_disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
