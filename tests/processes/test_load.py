@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import psutil
+import psycopg
 import pytest
 
 from tests.support.processes import eventually
-from tests.support.requests import THREE_POINTS, answer, metric, problem, slow_problem, train
+from tests.support.requests import AS_JOB, THREE_POINTS, answer, metric, problem, slow_problem, train
 
 MIB = 1 << 20
 GRADING = {
@@ -75,3 +76,17 @@ def test_small_work_passes_long_fits_and_large_bodies_wait_on_disk(launch, send,
     assert read(large[0])["n_samples"] == 3
     eventually(lambda: not any(spool.glob("softmargin-*")))
     assert metric(client, "softmargin_spool_bytes") == 0
+
+
+def test_trainings_with_idempotency_keys_share_few_connections(launch, send, postgres):
+    url = postgres.new_database()
+    service = launch("serve", database_url=url)
+    content = json.dumps(THREE_POINTS)
+    callers = [send(service, "/v1/models/m/versions", content, AS_JOB | {"Idempotency-Key": key}) for key in range(200)]
+    jobs = [read(caller, 202)["id"] for caller in callers]
+    assert len(set(jobs)) == 200
+    again = send(service, "/v1/models/m/versions", content, AS_JOB | {"Idempotency-Key": 7})
+    assert read(again, 202)["id"] == jobs[7]
+    with psycopg.connect(url) as database:
+        here = "(SELECT oid FROM pg_database WHERE datname = current_database())"
+        assert not database.execute(f"SELECT FROM pg_locks WHERE locktype = 'advisory' AND database = {here}").rowcount

@@ -1,6 +1,7 @@
 """Path and query parameters that several routes share."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, cast
 
 from fastapi import Path, Query
 
@@ -18,7 +19,8 @@ Name = Annotated[str, _path(NAME, "The model's name.", "demo")]
 Ref = Annotated[str, _path(REF, "A version's number, `latest` or an alias.", "latest")]
 RefByNumber = Annotated[str, _path(REF, "A version's number.", "1")]
 AliasName = Annotated[str, _path(ALIAS, "Any name that starts with a letter, but `latest`.", "production")]
-Id = Annotated[str, Path(pattern=r"^[\w-]{1,64}$")]
+# Compiled by Python: pydantic's own engine takes 7 MiB for so many Unicode classes.
+Id = Annotated[str, Path(pattern=cast(str, re.compile(r"^[\w-]{1,64}$")))]
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="A page of large items may hold fewer.")]
 NameCursor = Annotated[str | None, Query(pattern=f"^{NAME}$")]

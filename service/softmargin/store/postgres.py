@@ -1,16 +1,16 @@
 """The store in PostgreSQL, shared by any number of machines."""
 
-import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from sqlalchemy import Connection, Select, create_engine, exc, func, select
+from sqlalchemy import Connection, Select, create_engine, func, select
 
 from softmargin.errors import ConfigurationError
+from softmargin.store.advisory_locks import AdvisoryLocks, lock_number
 from softmargin.store.database import Database, Release, reporting_outages
 from softmargin.store.server_probe import ANSWER_SECONDS, ServerProbe, WatchedConnection
 
@@ -24,10 +24,6 @@ _PATIENCE = {
 
 # The same from the server's side, so that the locks of a machine that vanishes are freed.
 _WATCH_CLIENT = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
-
-
-def _lock_number(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
 
 
 class PostgresDatabase(Database):
@@ -46,6 +42,7 @@ class PostgresDatabase(Database):
         self.engine = create_engine(
             "postgresql+psycopg://", creator=self._connect, pool_pre_ping=True, max_overflow=15, pool_timeout=10
         )
+        self._locks = AdvisoryLocks(self.engine)
 
     def _connect(self) -> psycopg.Connection:
         self._probe.raise_if_frozen()
@@ -81,21 +78,7 @@ class PostgresDatabase(Database):
         return None if row is None else tuple(row)
 
     def take_turn(self, connection: Connection, name: str) -> None:
-        connection.execute(select(func.pg_advisory_xact_lock(_lock_number(name))))
+        connection.execute(select(func.pg_advisory_xact_lock(lock_number(name))))
 
     def try_lock(self, name: str) -> Release | None:
-        # The lock lasts as long as this connection, which leaves the pool so that holders cannot drain it.
-        with reporting_outages():
-            connection = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-            connection.detach()
-            if not connection.scalar(select(func.pg_try_advisory_lock(_lock_number(name)))):
-                connection.close()
-                return None
-
-        def release() -> None:
-            # Closing frees the lock too, but only a moment after a quick retry could have asked for it.
-            with suppress(exc.DBAPIError):
-                connection.execute(select(func.pg_advisory_unlock_all()))
-            connection.close()
-
-        return release
+        return self._locks.try_lock(name)

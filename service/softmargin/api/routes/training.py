@@ -6,6 +6,7 @@ import re
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Response
+from pydantic import BeforeValidator
 
 from softmargin.api.access import needs
 from softmargin.api.call import Call, CurrentCall, json_response
@@ -25,8 +26,18 @@ router = APIRouter(tags=["Training"])
 
 _RESPOND_ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
 
+_QUOTED = re.compile(r'"((?:[^"\\]|\\["\\])+)"')  # A string of RFC 8941, as the header's specification writes a key.
+
+
+def _unquoted(key: str) -> str:
+    quoted = _QUOTED.fullmatch(key)
+    return key if quoted is None else re.sub(r"\\(.)", r"\1", quoted[1])
+
+
 IdempotencyKey = Annotated[
-    str | None, Header(min_length=1, max_length=255, description="Makes a retry replay the first answer.")
+    str | None,
+    Header(min_length=1, max_length=255, description="Makes a retry replay the first answer. It may be in quotes."),
+    BeforeValidator(_unquoted),
 ]
 Prefer = Annotated[list[str] | None, Header(description="`respond-async` answers 202 with a job.")]
 
@@ -48,8 +59,7 @@ async def train(
     if idempotency_key is None:
         accepted = await _accept(call, body, name, as_job, None)
     else:
-        key = hashlib.sha256(call.caller.identity + f"/{name}/{idempotency_key}".encode()).hexdigest()
-        accepted = await _accept_once(call, body, name, as_job, key)
+        accepted = await _accept_once(call, body, name, as_job, idempotency_key)
     if accepted.job is None:
         return json_response(accepted.answer, 201, {"Location": f"/v1/models/{name}/versions/{accepted.version}"})
     headers = {"Location": f"/v1/jobs/{accepted.job}", "Preference-Applied": "respond-async"}
@@ -71,11 +81,17 @@ async def _accept(call: Call, body: Body[TrainingRequest], name: str, as_job: bo
     return accepted
 
 
-async def _accept_once(call: Call, body: Body[TrainingRequest], name: str, as_job: bool, key: str) -> Accepted:
+async def _accept_once(call: Call, body: Body[TrainingRequest], name: str, as_job: bool, given: str) -> Accepted:
     database = call.service.store.database
+    # Release 0.1.0 stored a quoted key with its quotes.
+    key, key_as_sent = (
+        hashlib.sha256(call.caller.identity + f"/{name}/{spelling}".encode()).hexdigest()
+        for spelling in (given, call.headers[b"idempotency-key"].decode("latin-1"))
+    )
     release = await asyncio.to_thread(database.try_lock, f"key-{key}")
     try:
-        first = await asyncio.to_thread(idempotency.recall, database, key)
+        first = None if key_as_sent == key else await asyncio.to_thread(idempotency.recall, database, key_as_sent)
+        first = first or await asyncio.to_thread(idempotency.recall, database, key)
         if first is None:
             if release is None:
                 raise idempotency.in_progress()
