@@ -1,12 +1,11 @@
 """Choosing the kernel and C by cross-validation, then training the winner on all rows."""
 
 import math
-import time
 from dataclasses import replace
 from itertools import product
 
 from softmargin.errors import SoftmarginError, TimeLimitExceeded
-from softmargin.svm.budget import Budget
+from softmargin.svm.budget import Budget, now
 from softmargin.svm.fit import Fit, Notice
 from softmargin.svm.native.threads import one_blas_thread
 from softmargin.svm.problem import Problem
@@ -81,5 +80,5 @@ def _split(budget: Budget) -> tuple[Budget, Budget]:
 
 
 def _with_share_of_time(budget: Budget, share: float) -> Budget:
-    now = time.monotonic()
-    return replace(budget, deadline=now + share * (budget.deadline - now))
+    start = now()
+    return replace(budget, deadline=start + share * (budget.deadline - start))

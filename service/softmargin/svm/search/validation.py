@@ -2,13 +2,12 @@
 
 import math
 import threading
-import time
 from itertools import product
 
 import numpy as np
 
 from softmargin.errors import SoftmarginError, TimeLimitExceeded
-from softmargin.svm.budget import Budget
+from softmargin.svm.budget import Budget, now
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.native.threads import parallel_map
 from softmargin.svm.problem import Problem
@@ -78,11 +77,11 @@ class Validation:
                 self._budget.on_progress(len(self._outcomes) / self._n_fits)
 
     def _budget_of_a_fit(self, kernel: Kernel, C: float | None) -> Budget:
-        now, threads, whole = time.monotonic(), self._threads, self._budget
+        start, threads, whole = now(), self._threads, self._budget
         waiting = self._n_fits - len(self._outcomes)
-        seconds = (whole.deadline - now) * min(1.0, max(_FIT_SHARE, threads / waiting))
+        seconds = (whole.deadline - start) * min(1.0, max(_FIT_SHARE, threads / waiting))
         hopeless = (C or 0.0) >= self._too_slow_from.get(kernel, math.inf)
-        deadline = -math.inf if hopeless else now + seconds
+        deadline = -math.inf if hopeless else start + seconds
         budget = Budget(deadline, whole.threads // threads, whole.kernel_memory // threads, whole.memory // threads)
         budget.tick()
         return budget
