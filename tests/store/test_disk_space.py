@@ -24,6 +24,7 @@ def small_disk(tmp_path):
 
 
 def fill(disk, leaving=0):
+    (disk / "filler").unlink(missing_ok=True)
     with suppress(OSError), (disk / "filler").open("ab", buffering=0) as filler:
         filler.write(bytes(shutil.disk_usage(disk).free - leaving))
 

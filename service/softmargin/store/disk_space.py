@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 _RESERVE_BYTES = 4 << 20  # A deletion logs about a five-hundredth of its size.
 _INCREMENTAL = 2
-_STEP_BYTES = 1 << 20  # Moved pages pass through the log, so one step must fit in the reserve.
+_LARGEST_STEP_BYTES = 32 << 20  # Other writers wait for one step.
 _READERS_MILLISECONDS = 1000  # Writers wait while the log is emptied, and a backup may read for minutes.
 
 
@@ -55,11 +56,12 @@ def allow_shrinking(connection: sqlite3.Connection) -> None:
         _empty_log(connection)
 
 
-def shrink(connection: sqlite3.Connection) -> None:
+def shrink(connection: sqlite3.Connection, path: Path) -> None:
     """Moves pages from the end of the file into the free ones, and cuts it off."""
     connection.execute(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
-    step = _STEP_BYTES // _pragma(connection, "page_size")
-    n_steps = -(-_pragma(connection, "freelist_count") // step) * (_pragma(connection, "auto_vacuum") == _INCREMENTAL)
-    while _empty_log(connection) and n_steps:
-        connection.executescript(f"PRAGMA incremental_vacuum({step})")
-        n_steps -= 1
+    left = _pragma(connection, "freelist_count") if _pragma(connection, "auto_vacuum") == _INCREMENTAL else 0
+    while _empty_log(connection) and left > 0:
+        # Moved pages pass through the log, so one step must fit on the disk.
+        n_bytes = min(max(_RESERVE_BYTES, shutil.disk_usage(path).free) // 4, _LARGEST_STEP_BYTES)
+        connection.executescript(f"PRAGMA incremental_vacuum({(step := n_bytes // _pragma(connection, 'page_size'))})")
+        left -= step

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 _SILENCE_SECONDS = 1.0  # After this long without an answer to a statement, the probe asks.
 ANSWER_SECONDS = 3  # A server that leaves a new connection waiting for this long is frozen.
-_RECOVERY_SECONDS = 0.05  # A server that has just woken needs a moment for the probe's connection.
+_RECOVERY_SECONDS = 0.25  # A server that has just woken needs a moment for the probe's connection.
 
 
 class ServerProbe:
@@ -35,6 +35,7 @@ class ServerProbe:
                 self._asked_at = waiting_since
                 self._answered.clear()
                 threading.Thread(target=self._wait_for_answer, daemon=True).start()
+            self._asked_at = min(self._asked_at, waiting_since)
 
     def raise_if_frozen(self) -> None:
         overdue = not self._answered.is_set() and time.monotonic() - self._asked_at >= ANSWER_SECONDS

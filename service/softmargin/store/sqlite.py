@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,16 +67,17 @@ class SQLiteDatabase(Database):
         return connection
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        with reporting_outages(), self.engine.begin() as connection:
-            connection.exec_driver_sql(begin)
+    def read(self) -> Iterator[Connection]:
+        # It ends in a rollback, since SQLite refuses to commit a transaction that has met a broken page.
+        with reporting_outages(), self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
             yield connection
 
-    def read(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN")
-
-    def write(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN IMMEDIATE")
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with reporting_outages(), self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
 
     @contextmanager
     def deleting(self) -> Iterator[Connection]:
@@ -85,7 +86,7 @@ class SQLiteDatabase(Database):
                 self._reserve.release()  # Only now, so that no other writer takes the room.
                 yield connection
             with suppress(sqlite3.Error), closing(self._connect()) as own:  # The next deletion frees what is left.
-                shrink(own)
+                shrink(own, self._path)
         finally:
             self._reserve.hold()
 
