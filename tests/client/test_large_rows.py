@@ -1,5 +1,6 @@
 """Arrays and sparse matrices, which the client sends in binary."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -10,6 +11,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from softmargin import errors
 from softmargin.client import Client
+from softmargin.client._requests import is_long
+from tests.cli.pages import blocks
 
 ROWS = np.random.default_rng(0).integers(0, 2, (3000, 4))
 W = [1, 10, 100, 1000]
@@ -71,3 +74,17 @@ def test_a_tfidf_matrix_is_trained_on_and_scored_without_being_dense(start_servi
     assert scores == pytest.approx(rows @ w + version.solution.b, abs=1e-12)
     primal = w @ w / 2 + np.maximum(0, 1 - labels * scores).sum()
     assert primal == pytest.approx(version.certificate.dual, rel=1e-8)
+
+
+def test_the_examples_of_the_manual_print_what_they_say(http, capsys):
+    for code in blocks("rows.md", "python"):
+        exec(code.replace("http://localhost:8000", str(http.base_url)), {})
+        assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", code)
+
+
+def test_many_rows_skip_the_job_unless_their_fit_may_be_long():
+    many = {"points": np.broadcast_to(0.0, (100_000, 100))}
+    assert not is_long(many["points"], many | {"kernel": {"type": "linear"}, "time_limit": 10})
+    assert is_long(many["points"], many, is_watched=True)
+    for option in ({"kernel": {"type": "rbf"}}, {"search": {}}, {"time_limit": 600}, {"points": many["points"][:3000]}):
+        assert is_long(many["points"], many | option)

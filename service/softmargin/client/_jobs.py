@@ -11,8 +11,9 @@ from softmargin.schemas.registry import Version
 
 Progress = Callable[[Job], object]
 
-_FIRST_POLL_SECONDS = 0.02
+_FIRST_POLL_SECONDS = 0.01
 _LAST_POLL_SECONDS = 0.5
+_POLL_GROWTH = 1.1  # So an answer comes at most a tenth later than the job's end.
 _QUIET_QUEUE_SECONDS = 10.0
 _CANCEL_SECONDS = 3.0
 
@@ -37,7 +38,7 @@ def wait(connection: Connection, job: Job, progress: Progress | None) -> Version
                 job.id,
             )
         time.sleep(pause)
-        pause = min(_LAST_POLL_SECONDS, 1.3 * pause)
+        pause = min(_LAST_POLL_SECONDS, _POLL_GROWTH * pause)
         try:
             job = connection.ask(Job, Request("GET", f"/v1/jobs/{job.id}"))
         except SoftmarginError as error:

@@ -20,6 +20,8 @@ _DEFAULT_TIME_LIMIT: float = TrainingRequest.model_fields["time_limit"].default
 # Within these a fit takes about a second, which a job would only lengthen.
 _QUICK_ROWS = 2000
 _QUICK_NUMBERS = 100_000
+# A job stores its rows before it starts. Past this many numbers that takes longer than a linear fit.
+_MOST_QUEUED_NUMBERS = 3_000_000
 
 
 def path(*steps: object) -> str:
@@ -72,14 +74,17 @@ def upload(file: Path, stream: BinaryIO, options: Mapping[str, Any]) -> Request:
     return Request("POST", path("datasets"), {"data": form, "files": files})
 
 
-def is_long(points: Points, body: Mapping[str, Any]) -> bool:
-    """A data set that is known only by its id may have any size."""
+def is_long(points: Points, body: Mapping[str, Any], *, is_watched: bool = False) -> bool:
+    """Whether to train as a job. A data set that is known only by its id may have any size."""
     if body.get("search") is not None or isinstance(points, str):
         return True
     if isinstance(points, Dataset):
         n_rows, n_numbers = points.n_samples, points.n_samples * points.n_features
     elif hasattr(rows := body["points"], "shape"):
         n_rows, n_numbers = rows.shape[0], rows.size
+        is_plain = body.get("kernel") in (None, {"type": "linear"}) and _time_limit(body) <= _DEFAULT_TIME_LIMIT
+        if n_numbers > _MOST_QUEUED_NUMBERS and is_plain and not is_watched:
+            return False
     else:
         n_rows, n_numbers = len(rows), len(rows) * len(rows[0]) if rows and isinstance(rows[0], Sized) else 0
     return n_rows > _QUICK_ROWS or n_numbers > _QUICK_NUMBERS
