@@ -38,7 +38,7 @@ def create_version(
 def submit_job(context: Context, request: TrainingRequest, name: str, key: str | None, actor: str | None) -> Accepted:
     if request.dataset is None:
         load_problem(context, request)  # Its faults are cheap to find, and better told now.
-    return context.store.jobs.add(name, b"".join(canonical(request)), request.dataset, _claim(request, key), actor)
+    return context.store.jobs.add(name, canonical(request), request.dataset, _claim(request, key), actor)
 
 
 def run_job(context: Context, attempt: Attempt) -> None:

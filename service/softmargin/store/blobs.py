@@ -3,9 +3,10 @@
 import hashlib
 import io
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, delete, exc, insert, select
+from sqlalchemy import Connection, delete, exc, insert, select, update
 
 from softmargin.errors import CorruptVersion
 from softmargin.store.database import is_damage
@@ -16,24 +17,65 @@ _PART_BYTES = 4 << 20  # Both databases refuse one value past a gigabyte.
 _PAGE_BYTES = 8 << 20
 
 
-def pack(arrays: NamedArrays) -> bytes:
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
-
-
 def unpack(content: bytes) -> NamedArrays:
     with np.load(io.BytesIO(content), allow_pickle=False) as archive:
         return dict(archive)
 
 
-def write(connection: Connection, content: bytes) -> str:
-    blob = new_id()
-    connection.execute(insert(blobs).values(id=blob, size=len(content), sha256=hashlib.sha256(content).hexdigest()))
-    for part, start in enumerate(range(0, len(content), _PART_BYTES)):
-        piece = content[start : start + _PART_BYTES]
-        connection.execute(insert(blob_parts), {"blob": blob, "part": part, "content": piece})
-    return blob
+class _Writer(io.RawIOBase):
+    """Stores bytes as they come, so that a large blob is never whole in memory."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.blob = new_id()
+        self._connection = connection
+        self._digest = hashlib.sha256()
+        self._pending = bytearray()
+        self._size = self._n_parts = 0
+        self._failure: Exception | None = None
+        connection.execute(insert(blobs).values(id=self.blob, size=0, sha256=""))
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        while len(self._pending) + len(rest) >= _PART_BYTES:
+            room = _PART_BYTES - len(self._pending)
+            self._store(self._pending + rest[:room] if self._pending else rest[:room])
+            self._pending, rest = bytearray(), rest[room:]
+        self._pending += rest
+        return len(data)
+
+    def _store(self, content: bytearray | memoryview) -> None:
+        if self._failure is None:
+            try:
+                part = {"blob": self.blob, "part": self._n_parts, "content": content}
+                self._connection.execute(insert(blob_parts), part)
+            except exc.SQLAlchemyError as error:
+                # Raised at the end: zipfile would answer it by writing more, and then with an error of its own.
+                self._failure = error
+        self._digest.update(content)
+        self._size += len(content)
+        self._n_parts += 1
+
+    def finish(self) -> str:
+        if self._pending:
+            self._store(self._pending)
+        if self._failure is not None:
+            raise self._failure
+        totals = {"size": self._size, "sha256": self._digest.hexdigest()}
+        self._connection.execute(update(blobs).where(blobs.c.id == self.blob).values(totals))
+        return self.blob
+
+
+def write(connection: Connection, content: bytes | Iterable[bytes]) -> str:
+    writer = _Writer(connection)
+    for piece in [content] if isinstance(content, bytes) else content:
+        writer.write(piece)
+    return writer.finish()
+
+
+def write_arrays(connection: Connection, arrays: NamedArrays) -> str:
+    writer = _Writer(connection)
+    np.savez(writer, allow_pickle=False, **arrays)
+    return writer.finish()
 
 
 def read(connection: Connection, blob: str, owner: str) -> bytes:

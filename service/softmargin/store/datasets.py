@@ -29,9 +29,11 @@ class Datasets:
         self._database = database
 
     def add(self, dataset_id: str, document: bytes, rows: NamedArrays) -> None:
-        packed = blobs.pack(rows)
         with self._database.write() as connection:
-            ids = {"document_blob": blobs.write(connection, document), "rows_blob": blobs.write(connection, packed)}
+            ids = {
+                "document_blob": blobs.write(connection, document),
+                "rows_blob": blobs.write_arrays(connection, rows),
+            }
             connection.execute(insert(datasets).values(id=dataset_id, created_at=time.time(), **ids))
 
     def document(self, dataset_id: str) -> bytes:

@@ -1,6 +1,7 @@
 """The one record of every job. An attempt's number fences it: a superseded attempt can change nothing."""
 
 import time
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple
@@ -95,7 +96,12 @@ class Jobs:
         self._settings = settings
 
     def add(
-        self, model: str, request: bytes, dataset: str | None, claim: Claim | None, actor: str | None = None
+        self,
+        model: str,
+        request: bytes | Iterable[bytes],
+        dataset: str | None,
+        claim: Claim | None,
+        actor: str | None = None,
     ) -> Accepted:
         job_id, now = new_id(), time.time()
         with self._database.write() as connection:

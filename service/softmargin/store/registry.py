@@ -118,9 +118,12 @@ class Registry:
     ) -> Accepted:
         """Stores the next version, in one transaction with its idempotency key or the end of its job."""
         terms = catalog.terms_of(content)
-        packed = {"document_blob": content, "scoring_blob": blobs.pack(scoring), "rows_blob": blobs.pack(rows)}
         with self._database.write() as connection:
-            ids = {column: blobs.write(connection, part) for column, part in packed.items()}
+            ids = {
+                "document_blob": blobs.write(connection, content),
+                "scoring_blob": blobs.write_arrays(connection, scoring),
+                "rows_blob": blobs.write_arrays(connection, rows),
+            }
             self._lock(connection, name)
             counting = update(models).where(models.c.name == name).values(last_version=models.c.last_version + 1)
             number = connection.scalar(counting.returning(models.c.last_version))
