@@ -20,11 +20,22 @@ class Server:
     process: psutil.Process
     seconds_to_ready: float
 
+    @property
+    def resident_mib(self) -> float:
+        return float(self.process.memory_info().rss) / 2**20
+
     def timed_post(self, path: str, content: bytes) -> tuple[float, httpx.Response]:
         """Milliseconds, and the answer. `content` is JSON."""
         started = time.perf_counter()
         response = self.http.post(path, content=content, headers={"Content-Type": "application/json"})
         return 1000 * (time.perf_counter() - started), response.raise_for_status()
+
+    def wait_until_idle(self) -> None:
+        """Until no worker computes, or warms up."""
+        before = -1.0
+        while (used := sum(child.cpu_times().user for child in self.process.children())) != before:
+            before = used
+            time.sleep(0.5)
 
     def pin_to(self, core: int) -> None:
         """Confines the server, its threads and its workers to one core."""

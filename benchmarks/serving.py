@@ -81,6 +81,7 @@ def compare_throughput(folder: Path, options: argparse.Namespace) -> bool:
                 scores = server.http.post(score_path(kernel), json={"points": points[:50].tolist()}).json()["scores"]
                 np.testing.assert_allclose(scores, peer.decision_function(points[:50]), atol=0.02)
         for server in (baseline, *ours.values()):
+            server.wait_until_idle()
             server.pin_to(cores()[0])
 
         print_headings("model", "rows", "baseline", *ours, "target")
@@ -97,12 +98,11 @@ def compare_throughput(folder: Path, options: argparse.Namespace) -> bool:
             cells = (f"{rate:,.0f} ({rate / theirs:.1f}×)" for rate in rates)
             print_row([kernel, f"{n_rows:,}", f"{theirs:,.1f}", *cells, f"{least}×"])
             met &= rates[0] >= least * theirs
-        print(f"\nBaseline: ready in {baseline.seconds_to_ready:.2f} s, {resident_mib(baseline):.0f} MiB")
-    return check_targets({"on SQLite every ratio reaches its target": met})
-
-
-def resident_mib(server: Server) -> float:
-    return server.process.memory_info().rss / 2**20
+        print(f"\nBaseline: ready in {baseline.seconds_to_ready:.2f} s, {baseline.resident_mib:.0f} MiB")
+        print(f"Softmargin after these runs: {(mib := ours['SQLite'].resident_mib):.0f} MiB")
+    return check_targets(
+        {"on SQLite every ratio reaches its target": met, f"the server stays under {MOST_MIB} MiB": mib < MOST_MIB}
+    )
 
 
 def p99_during(server: Server, description: str, work: list[str]) -> float:
@@ -123,7 +123,7 @@ def footprint(server: Server, description: str) -> float:
     """The server's MiB once it has stored a small model and scored with it."""
     server.http.post("/v1/models/linear/versions", json=problem(*draw(200))).raise_for_status()
     server.http.post(score_path("linear"), json={"points": draw(1)[0].tolist()}).raise_for_status()
-    mib = resident_mib(server)
+    mib = server.resident_mib
     workers = sum(worker.memory_info().rss for worker in server.process.children()) / 2**20
     print(f"{description}: ready in {server.seconds_to_ready:.2f} s, {mib:.0f} MiB, and {workers:.0f} MiB in workers")
     return mib
