@@ -1,26 +1,35 @@
-"""Kernel training: against SVC and scikit-learn-intelex, at 100,000 rows in bounded memory, and on wide sparse data.
+"""Kernel training: against SVC and scikit-learn-intelex on narrow and wide sets, in bounded memory, and on sparse data.
 
 Our time is `certificate.seconds`, from arrays to certificate. The exit code is 1 if a target is missed.
 """
 
 import multiprocessing
+import statistics
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import random_array
 
 from benchmarks.linear import BUDGET, seconds_to_train, train_and_trace
-from benchmarks.peers import PEERS, new_estimator, seconds_of, time_peer
+from benchmarks.peers import PEERS, median_seconds, new_estimator, seconds_of, time_peer
 from benchmarks.public_data import RBF_PROBLEMS, argument_parser
 from benchmarks.report import check_targets, print_headings, print_row
+from benchmarks.wide_data import add_cache_option, load_wide
 from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.native.threads import one_blas_thread
 from softmargin.svm.problem import Problem
 from softmargin.svm.training import train, warm_up
 
 MIB = 1 << 20
 LARGE_SETS = ("magic04", "a9a")
+WIDE_PROBLEMS = {
+    "shirts": (12_000, 10.0, None),
+    "embeddings": (8000, 1.0, None),
+    "imdb": (8000, 1.0, 1.0),
+}  # Rows, C, γ.
 
 
 def compare_with_peers(folder: Path, peers: list[str]) -> bool:
@@ -41,6 +50,36 @@ def compare_with_peers(folder: Path, peers: list[str]) -> bool:
             "every fit is optimal, with the known objective and test count": right,
             "magic04 and a9a are at least level with the faster peer": min(large) >= 1,
             "the smaller sets reach 0.7× the faster peer": min(small) >= 0.7,
+        }
+    )
+
+
+def compare_on_wide_sets(cache: Path | None) -> bool:
+    print_headings(
+        "set", "rows × features", "C", "status", "support vectors", "ours, s (gap)", "intelex, s (gap)", "ratio",
+        "scoring 1 row, ms", "1,000 rows, ms",
+    )  # fmt: skip
+    optimal, ratios = True, []
+    for name, (n_rows, C, gamma) in WIDE_PROBLEMS.items():
+        problem = Problem(*load_wide(name, cache, n_rows), C=C, kernel=Kernel("rbf", gamma))
+        fit = train(problem, BUDGET)
+        ours = seconds_to_train(problem), fit.certificate.relative_gap
+        theirs = time_peer("intelex", replace(problem, kernel=fit.kernel))
+        optimal &= fit.certificate.status == "optimal"
+        ratios.append(theirs.seconds / ours[0])
+        with one_blas_thread():  # As in the server.
+            scoring = [median_seconds(partial(seconds_of, fit.model.score, problem.points[:n])) for n in (1, 1000)]
+        print_row([
+            name, "{:,} × {:,}".format(*problem.points.shape), f"{C:g}", fit.certificate.status,
+            f"{np.count_nonzero(fit.alpha):,}", *(f"{seconds:.2f} ({gap:.0e})" for seconds, gap in (ours, theirs)),
+            f"{ratios[-1]:.2f}×", *(f"{1000 * seconds:.1f}" for seconds in scoring),
+        ])  # fmt: skip
+    mean = statistics.geometric_mean(ratios)
+    return check_targets(
+        {
+            "every wide fit is optimal": optimal,
+            "each wide set reaches 0.6× intelex": min(ratios) >= 0.6,
+            f"their geometric mean, {mean:.2f}×, reaches 1×": mean >= 1,
         }
     )
 
@@ -88,13 +127,15 @@ def train_wide_sparse(patience: float) -> bool:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--only", choices=["peers", "memory", "sparse"], help="run one part")
+    parser.add_argument("--only", choices=["peers", "wide", "memory", "sparse"], help="run one part")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="SVC takes over a minute")
     parser.add_argument("--patience", type=float, default=20, help="the seconds that SVC gets on wide sparse data")
+    add_cache_option(parser)
     options = parser.parse_args()
     warm_up()
     parts = {
         "peers": lambda: compare_with_peers(options.data, options.peers),
+        "wide": lambda: compare_on_wide_sets(options.cache),
         "memory": bound_memory_at_100_000_rows,
         "sparse": lambda: train_wide_sparse(options.patience),
     }

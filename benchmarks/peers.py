@@ -17,6 +17,7 @@ from softmargin.svm.problem import Problem, Scaling
 PEERS = ("SVC", "intelex")
 CACHE_MEGABYTES = 1000
 TRIAL_ROWS = 4000  # The input form is chosen on this many rows.
+WIDEST_DENSE = 10_000  # Sparse data with more features is not tried in dense form.
 PATIENCE_SECONDS = 5.0  # A fit is repeated until this much time has gone on it.
 
 
@@ -59,7 +60,10 @@ def time_peer(peer: str, problem: Problem, repeats: int = 3) -> PeerResult:
         return min(seconds_of(estimator.fit, form[trial], problem.labels[trial]) for _ in range(2))
 
     mostly_zero = issparse(points) and points.size < 0.5 * np.prod(points.shape)
-    points = min(to_dense(points), points, key=seconds_on_trial_rows) if mostly_zero else to_dense(points)
+    if not mostly_zero:
+        points = to_dense(points)
+    elif points.shape[1] <= WIDEST_DENSE:
+        points = min(to_dense(points), points, key=seconds_on_trial_rows)
     seconds = median_seconds(lambda: seconds_of(estimator.fit, points, problem.labels), repeats)
     return PeerResult(seconds, _relative_gap(estimator, points, problem))
 

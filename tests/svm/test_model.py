@@ -6,10 +6,13 @@ from decimal import Decimal, localcontext
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 
 from softmargin.errors import InvalidRequest
-from softmargin.svm.compiled_passes import CompiledRadialExpansion
+from softmargin.svm.budget import Budget
+from softmargin.svm.compiled_passes import radial_terms
 from softmargin.svm.model.decision_function import KernelModel, LinearModel, model_from_arrays
+from softmargin.svm.model.exponential import negative_exp
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.scaling import Scaler
 from tests.svm.oracle import decimals
@@ -65,11 +68,16 @@ def test_kernel_scores_lie_within_their_bounds(kernel, layout):
 
 @pytest.mark.parametrize("kernel", KERNELS[:2], ids=str)
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
-@pytest.mark.parametrize(("n_vectors", "n_features", "apart"), [(1, 1, 0), (13, 2, 0), (2101, 30, 0), (203, 5, 1e6)])
+@pytest.mark.parametrize(
+    ("n_vectors", "n_features", "apart"), [(1, 1, 0), (13, 2, 0), (2101, 30, 0), (203, 5, 1e6), (1101, 401, 0)]
+)
 def test_a_kernel_score_does_not_depend_on_the_other_rows(kernel, form, n_vectors, n_features, apart):
     random = np.random.default_rng(3)
     rows = random.normal(size=(n_vectors + 151, n_features)) + apart * random.integers(2, size=(n_vectors + 151, 1))
     scaler = Scaler(np.full(n_features, 0.1), np.full(n_features, 3.0))
+    if n_features > 100:  # Some columns are frequent, and the rest rare.
+        rows *= random.random(rows.shape) < 20 / np.arange(1, n_features + 1)
+        scaler = None
     model, points = KernelModel(0.1, 1.0, kernel, form(rows[151:]), random.normal(size=n_vectors), scaler), rows[:151]
     together = np.array(model.score(points))
     for part in (slice(0, 1), slice(150, 151), slice(3, 5), slice(8, 11), slice(1, 100, 7), slice(None, None, -1)):
@@ -82,16 +90,43 @@ def test_a_polynomial_base_that_cancels_ties():
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
-def test_tiles_and_the_compiled_pass_agree_with_the_plain_formula(form):
+@pytest.mark.parametrize(("n_vectors", "n_features", "gamma"), [(4100, 3, 0.3), (700, 3, 6.0), (1100, 300, 0.01)])
+def test_tiles_and_the_compiled_passes_agree_with_the_plain_formula(form, n_vectors, n_features, gamma):
     random = np.random.default_rng(2)
-    support, points = random.normal(size=(2100, 3)), random.normal(size=(1100, 3))
-    coefficients = random.normal(size=2100)
-    model = KernelModel(0.0, 1.0, KERNELS[0], form(support), coefficients)
-    right = np.exp(-0.3 * ((points[:, None] - support) ** 2).sum(axis=2)) @ coefficients
+    points = random.normal(size=(max(n_vectors, 1700), n_features))
+    points *= random.random(points.shape) < 40 / np.arange(1, n_features + 1)
+    support, coefficients = points[random.permutation(len(points))[:n_vectors]], random.normal(size=n_vectors)
+    model, points = KernelModel(0.0, 1.0, Kernel("rbf", gamma), form(support), coefficients), points[:1700]
+    right = np.exp(-gamma * cdist(points, support, "sqeuclidean")) @ coefficients
     served, served_bounds = model.score(points)
-    compiled, compiled_bounds = CompiledRadialExpansion(KERNELS[0], form(support), coefficients, None)(points)
-    assert np.all(np.abs([served - right, compiled - right]) <= served_bounds)
-    assert compiled_bounds == pytest.approx(served_bounds, rel=1e-12, abs=0)
+    compiled, on_two_threads = (radial_terms(model, form(points), Budget(threads=count)) for count in (1, 2))
+    assert np.all(np.abs([served - right, compiled.values - right]) <= served_bounds)
+    assert compiled.bounds == pytest.approx(served_bounds, rel=1e-12, abs=0)
+    assert np.array_equal(compiled, on_two_threads)
+
+
+def test_the_tabled_exponential_is_right_to_rounding():
+    random = np.random.default_rng(0)
+    x = np.concatenate([[0, -1e-15, 56, 56.0001, 56.001], random.uniform(0, 1, 50_000) ** 3 * 700])
+    assert np.abs(negative_exp(x) / np.exp(-x.astype(np.longdouble)) - 1).max() <= 4 * 2.0**-53
+    assert negative_exp(np.array([0, 745, 746, 1e13, 1e25, 1e200])).tolist() == [1, 5e-324, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("n_features", [30, 254, 1500])
+def test_the_bound_holds_where_a_long_product_cancels(n_features):
+    """At a support vector far from all others the score is its coefficient, though the exponent's terms are large."""
+    support = np.random.default_rng(0).normal(size=(300, n_features))
+    values, bounds = KernelModel(0.0, 1.0, Kernel("rbf", 200 / n_features), support, np.ones(300)).score(support)
+    assert np.all(np.abs(values - 1) <= bounds)
+
+
+def test_mirrored_support_vectors_tie_on_their_mirror():
+    random = np.random.default_rng(0)
+    half, coefficients, points = random.normal(size=(600, 30)), random.random(600), random.normal(size=(200, 30))
+    support = np.vstack([half, half * np.append(-1, np.ones(29))])
+    model = KernelModel(0.0, 1.0, Kernel("rbf", 1 / 30), support, np.append(coefficients, -coefficients))
+    points[:, 0] = np.repeat([0, 1e-9], 100)
+    assert (model.score(points).values == 0).tolist() == [True] * 100 + [False] * 100
 
 
 def test_a_far_row_scores_b_under_rbf_and_overflows_under_the_others():

@@ -2,11 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, row_dots, squared_norms, to_dense, to_sparse
+from softmargin.svm.model.exponential import UNDERFLOW, negative_exp
 from softmargin.svm.model.kernels import Kernel, integer_power
 from softmargin.svm.model.rounding import ROUNDING, UNIT, dot_rounding
 from softmargin.svm.model.scaling import Scaler, centring, polynomial_coordinates
@@ -14,8 +15,6 @@ from softmargin.svm.model.tiles import Tiles
 
 _ROWS, _DENSE_BLOCK = 1024, 1 << 21  # The most rows, and entries of them, that are copied at once.
 _PAIR_BLOCK = 1 << 18  # The most entries of their differences from support vectors.
-_UNDERFLOW = -1076.0  # 2 to the power of anything less is 0.
-LOG2_E = math.log2(math.e)
 _FAR = 1e100  # A coordinate is cut off here, where every kernel value is 0 already, so that its square is finite.
 
 
@@ -47,71 +46,82 @@ class Expansion(ABC):
         return to_sparse(points) if self.sparse else np.ascontiguousarray(to_dense(points))
 
 
-def augment(points: Floats, first: Floats | float, second: Floats | float) -> Floats:
-    """The points with two more columns."""
+class Placed(NamedTuple):
+    """Points in centred coordinates in which γ = 1."""
+
+    rows: Points
+    norms: Floats  # Squared.
+    errors: Floats  # Each row's share of the error of an exponent, in units of ROUNDING.
+
+    def as_points(self) -> Points:
+        """[x, ‖x‖², 1], whose product with `as_vectors` is ‖x − z‖²."""
+        return _with_columns(self.rows, self.norms, 1.0)
+
+    def as_vectors(self) -> Points:
+        """[−2z, 1, ‖z‖²]"""
+        return _with_columns(-2 * self.rows, 1.0, self.norms)
+
+    def weights(self, coefficients: Floats) -> Floats:
+        """Three rows by which the kernel values of these support vectors are summed, for `sums_and_bounds`."""
+        sizes = ROUNDING * np.abs(coefficients)
+        return np.stack([coefficients, sizes, sizes * (1 + self.errors)])
+
+    def sums_and_bounds(self, totals: Floats) -> tuple[Floats, Floats]:
+        return totals[:, 0], totals[:, 1] * self.errors + totals[:, 2]
+
+    def cancels(self, coefficients: Floats) -> bool:
+        """Whether a support vector is so far from the centre that its distances must be taken by subtraction."""
+        return bool(np.any((self.norms > 64) & (self.norms * np.maximum(1, np.abs(coefficients)) > 2.0**20)))
+
+
+def _with_columns(points: Points, first: Floats | float, second: Floats | float) -> Points:
+    if is_sparse(points):
+        from scipy.sparse import hstack
+
+        return hstack([points, to_sparse(_with_columns(np.empty((points.shape[0], 0)), first, second))], format="csr")
     wider = np.empty((points.shape[0], points.shape[1] + 2))
     wider[:, :-2], wider[:, -2], wider[:, -1] = points, first, second
     return wider
 
 
-class RadialExpansion(Expansion):
-    """The exponent −γ‖x − z‖² is one product, of [x, −γ‖x‖², 1] and [2γz, 1, −γ‖z‖²], in centred coordinates.
-
-    It is taken to base 2, whose exponential is the faster.
-    """
-
-    def __init__(self, kernel: Kernel, support: Points, coefficients: Floats, scaler: Scaler | None) -> None:
-        super().__init__(support, coefficients)
+class RadialCoordinates:
+    def __init__(self, kernel: Kernel, support: Points, scaler: Scaler | None) -> None:
         assert kernel.gamma is not None
         centred = centring(support, scaler)
-        self.coordinates = Scaler(centred.offset, centred.scale / math.sqrt(kernel.gamma))
-        self.half_offset = np.minimum(np.abs(centred.offset / self.coordinates.scale), _FAR) / 2
-        placed, norms, self.support_error = self._place(support)
-        self.norms = LOG2_E * norms
-        sizes = np.abs(coefficients)
-        self.weights = np.stack([coefficients, ROUNDING * sizes, ROUNDING * sizes * (1 + self.support_error)])
-        # Far from the centre the product cancels, and the distances that matter are taken again by subtraction.
-        self.subtracts = bool(np.any((norms > 64) & (norms * np.maximum(1, sizes) > 2.0**20)))
-        self._keep(2 * LOG2_E * placed if self.sparse else augment(2 * LOG2_E * placed, LOG2_E, -self.norms))
+        self.scaler = Scaler(centred.offset, centred.scale / math.sqrt(kernel.gamma))
+        self._half_offset = np.minimum(np.abs(centred.offset / self.scaler.scale), _FAR) / 2
+        self._growth = max(1.0, math.sqrt(support.size / support.shape[0]) / 8)  # Of the error of a long product.
 
-    def _keep(self, vectors: Points) -> None:
-        self.vectors = Tiles(vectors)
-
-    def _place(self, points: Points) -> tuple[Points, Floats, Floats]:
-        """The points in units where γ = 1, their squared norms, and each one's share of the exponent's error."""
-        placed = self.coordinates.apply(points)
-        entries = placed if isinstance(placed, np.ndarray) else placed.data
+    def place(self, points: Points) -> Placed:
+        rows = self.scaler.apply(points)
+        entries = rows if isinstance(rows, np.ndarray) else rows.data
         np.maximum(np.minimum(entries, _FAR, out=entries), -_FAR, out=entries)
-        norms = squared_norms(placed)
-        return placed, norms, norms + row_dots(abs(placed), self.half_offset)
+        norms = squared_norms(rows)
+        return Placed(rows, norms, self._growth * norms + row_dots(abs(rows), self._half_offset))
+
+
+class RadialExpansion(Expansion):
+    def __init__(self, kernel: Kernel, support: Points, coefficients: Floats, scaler: Scaler | None) -> None:
+        super().__init__(support, coefficients)
+        self.coordinates = RadialCoordinates(kernel, support, scaler)
+        placed = self.coordinates.place(support)
+        self.vectors, self.weights = Tiles(placed.as_vectors()), placed.weights(coefficients)
+        self.support_errors, self.subtracts = placed.errors, placed.cancels(coefficients)
+        # The table pays on many values that are mostly within its range. The choice must not depend on a request.
+        self._exp = negative_exp if len(coefficients) >= 256 and placed.norms.mean() < 8 else lambda x: np.exp(-x)
 
     def _sums(self, points: Points) -> tuple[Floats, Floats]:
-        placed, norms, row_error = self._place(points)
-        if self.subtracts:
-            totals = np.zeros((len(norms), 3))
-            for rows, tile, exponents in self._exponents(placed, norms):
-                doubt = 8 * dot_rounding(points.shape[1]) * (row_error[rows, None] + self.support_error[tile])
-                self._add_near_pairs(totals[rows], points[rows], tile, np.nonzero(exponents + doubt > _UNDERFLOW))
-        else:
-            totals = self._totals(placed, norms)
-        return totals[:, 0], totals[:, 1] * row_error + totals[:, 2]
-
-    def _totals(self, placed: Points, norms: Floats) -> Floats:
-        """Each row's kernel values times the three rows of weights."""
-        totals = np.zeros((len(norms), 3))
-        for rows, tile, exponents in self._exponents(placed, norms):
-            totals[rows] += np.vecdot(np.exp2(exponents, out=exponents)[:, None], self.weights[:, tile])
-        return totals
-
-    def _exponents(self, placed: Points, norms: Floats) -> Iterator[tuple[slice, slice, Floats]]:
-        for rows, tile, exponents in self.vectors.products(placed if self.sparse else augment(placed, -norms, 1.0)):
-            if self.sparse:  # Two full columns would make a sparse product many times slower.
-                exponents -= self.norms[tile]
-                exponents -= LOG2_E * norms[rows, None]
-            yield rows, tile, exponents
+        placed, totals = self.coordinates.place(points), np.zeros((points.shape[0], 3))
+        for rows, tile, distances in self.vectors.products(placed.as_points()):
+            if self.subtracts:
+                doubt = 8 * dot_rounding(points.shape[1]) * (placed.errors[rows, None] + self.support_errors[tile])
+                self._add_near_pairs(totals[rows], points[rows], tile, np.nonzero(distances - doubt < UNDERFLOW))
+            else:
+                totals[rows] += np.vecdot(self._exp(distances)[:, None], self.weights[:, tile])
+        return placed.sums_and_bounds(totals)
 
     def _add_near_pairs(self, totals: Floats, points: Points, tile: slice, pairs: tuple[np.ndarray, ...]) -> None:
-        unscaled = Scaler(np.zeros(points.shape[1]), self.coordinates.scale)
+        unscaled = Scaler(np.zeros(points.shape[1]), self.coordinates.scaler.scale)
         width = 1 + self.support.size // len(self.coefficients)
         for part in blocks(len(pairs[0]), _PAIR_BLOCK // width):
             row, vector = pairs[0][part], tile.start + pairs[1][part]

@@ -1,30 +1,84 @@
-"""Products of rows with a fixed set of vectors, each of which rounds alike whatever other rows come with it."""
+"""Products of rows with a fixed set of vectors, each of which rounds alike whatever other rows come with it.
+
+BLAS adds up every entry of a matrix product in the same order, except in the rows and columns that are left over
+from its register blocks, and where it cuts a long sum. So both factors are padded, and long sums are cut here.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, to_dense
+from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, to_dense, to_sparse
 
-_TILE_ENTRIES, _FEWEST_VECTORS, _MOST_VECTORS = 1 << 17, 32, 4096  # A tile stays in the cache while the rows pass.
-_PRODUCTS = 1 << 15  # Made at once.
-_SPARSE_PRODUCTS = 1 << 19  # A sparse product costs more to start.
+_BLOCK_ROWS, _BLOCK_COLUMNS, _LONGEST_SUM = 4, 8, 256
+_NARROW = 128  # Features. With more, a product needs more rows at once to pay for reading the vectors.
+_ENTRIES = 1 << 15  # Of a piece that is handed on, which stays in the cache with the temporaries made from it.
+_FREQUENT = 1 / 10  # The share of rows from which BLAS on a dense column is faster than SciPy on a sparse one.
+
+
+class ColumnSplit:
+    """Parts sparse rows into the columns that are frequent in a sample, made dense, and the rare ones.
+
+    Columns that the sample never uses are merged into one, so inner products with its rows stay as they are.
+    """
+
+    def __init__(self, sample: Points, share: float) -> None:
+        counts = np.bincount(to_sparse(sample).indices, minlength=sample.shape[1])
+        frequent, rare = counts >= share * sample.shape[0], (counts > 0) & (counts < share * sample.shape[0])
+        self.n_frequent = int(np.count_nonzero(frequent))
+        self._places = np.where(frequent, np.cumsum(frequent) - 1, self.n_frequent + rare * np.cumsum(rare))
+        self._n_columns = self.n_frequent + int(np.count_nonzero(rare)) + 1
+
+    def __call__(self, points: Points) -> tuple[Floats, Points]:
+        rows = to_sparse(points)
+        moved = type(rows)((rows.data, self._places[rows.indices], rows.indptr), (rows.shape[0], self._n_columns))
+        return to_dense(moved[:, : self.n_frequent]), moved[:, self.n_frequent :]
 
 
 class Tiles:
     def __init__(self, vectors: Points) -> None:
-        (n_vectors, n_features), self.sparse = vectors.shape, is_sparse(vectors)
-        size = _MOST_VECTORS if self.sparse else min(max(_TILE_ENTRIES // n_features, _FEWEST_VECTORS), _MOST_VECTORS)
-        self._rows_at_once = (_SPARSE_PRODUCTS if self.sparse else _PRODUCTS) // min(n_vectors, size)
+        self._split = ColumnSplit(vectors, _FREQUENT) if is_sparse(vectors) else None
+        dense, rare = self._parts(vectors)
+        n_vectors, n_dense = dense.shape
+        widest, self._rows_at_once = (4096, 64) if n_dense <= _NARROW and rare is None else (1024, 256)
+        if rare is not None:  # Each sparse tile carries an index of all the columns, so there are few of them.
+            widest = max(widest, n_vectors // 8)
+        self._rows_at_once *= max(1, widest // n_vectors)
+        self._sums = even_blocks(n_dense, _LONGEST_SUM)
         self._tiles = [
-            (part, vectors[part] if self.sparse else vectors[part].T.copy()) for part in blocks(n_vectors, size)
+            (part, _padded(dense[part], _BLOCK_COLUMNS).T.copy(), None if rare is None else to_sparse(rare[part].T))
+            for part in even_blocks(n_vectors, widest)
         ]
 
     def products(self, points: Points) -> Iterator[tuple[slice, slice, Floats]]:
         """Some rows, some vectors, and x·vector for each pair of them. Sparse vectors take sparse points."""
-        for part, tile in self._tiles:
-            for rows in blocks(points.shape[0], self._rows_at_once):
-                if self.sparse:  # SciPy converts the right-hand factor, so the vectors stand on the left.
-                    yield rows, part, np.ascontiguousarray(to_dense(tile @ points[rows].T).T)
-                else:  # A matrix product is twice as fast, but the order of its sums depends on the number of rows.
-                    yield rows, part, np.vecmat(points[rows], tile)
+        n_rows, (first_sum, *later_sums) = points.shape[0], self._sums
+        for rows in blocks(n_rows, self._rows_at_once):
+            dense, rare = self._parts(points if n_rows <= self._rows_at_once else points[rows])
+            height, dense = len(dense), _padded(dense, _BLOCK_ROWS)
+            for part, tile, rare_tile in self._tiles:
+                products = dense[:, first_sum] @ tile[first_sum]
+                for terms in later_sums:
+                    products += dense[:, terms] @ tile[terms]
+                products = products[:height, : part.stop - part.start]
+                if rare is not None:
+                    products += to_dense(rare @ rare_tile)
+                for piece in blocks(height, _ENTRIES // products.shape[1]):
+                    yield slice(rows.start + piece.start, rows.start + piece.stop), part, products[piece]
+
+    def _parts(self, points: Points) -> "tuple[Floats, Points | None]":
+        return (to_dense(points), None) if self._split is None else self._split(points)
+
+
+def even_blocks(length: int, longest: int) -> list[slice]:
+    """The fewest slices that cover range(length), and at least one, with about equal sizes."""
+    count = max(1, -(-length // longest))
+    return [slice(index * length // count, (index + 1) * length // count) for index in range(count)]
+
+
+def _padded(rows: Floats, multiple: int) -> Floats:
+    if len(rows) % multiple == 0:
+        return rows
+    padded = np.zeros((len(rows) + -len(rows) % multiple, rows.shape[1]))
+    padded[: len(rows)] = rows
+    return padded

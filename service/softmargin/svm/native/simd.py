@@ -8,13 +8,17 @@ or with a number, and the functions below.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+Precision: TypeAlias = type[np.floating[Any]]
+Reals: TypeAlias = NDArray[Any]  # In float32 or float64.
 
 VECTOR_BYTES = 256  # Eight AVX2 registers: enough independent work to hide the latency of a multiply-add.
 WIDEST = VECTOR_BYTES // 4  # Arrays are padded to a multiple of this many entries.
@@ -27,6 +31,14 @@ _LOWEST_EXPONENT = {32: -60.0, 64: -900.0}
 
 def padded(count: int) -> int:
     return -(-count // WIDEST) * WIDEST
+
+
+def aligned_empty(shape: tuple[int, ...], precision: Precision) -> Reals:
+    """An array that starts on a cache line, so that no load straddles two."""
+    size = math.prod(shape) * np.dtype(precision).itemsize
+    space = np.empty(size + 64, np.uint8)
+    start = -space.ctypes.data % 64
+    return space[start : start + size].view(precision).reshape(shape)
 
 
 class Vector(types.Type):  # type: ignore[misc]

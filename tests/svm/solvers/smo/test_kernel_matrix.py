@@ -20,6 +20,7 @@ LAYOUTS = {"narrow dense": (7, 1), "narrow sparse": (60, 0.1), "wide dense": (13
 def test_blocks_and_products_match_the_formula(kernel, layout, precision, error):
     random, (n_features, density) = np.random.default_rng(0), LAYOUTS[layout]
     points = random.normal(size=(1100, n_features)) * (random.random((1100, n_features)) < density)
+    points[:, 1] = random.normal(size=1100)  # A frequent column.
     points[5] = 0
     sources, targets, weights = random.permutation(1100)[:301], random.permutation(1100)[:1061], random.normal(size=301)
     features = Features.of(csr_array(points), kernel)
@@ -35,7 +36,7 @@ def test_blocks_and_products_match_the_formula(kernel, layout, precision, error)
     np.testing.assert_allclose(features.diagonal[sources], expected[sources].diagonal(), rtol=1e-13)
 
 
-@pytest.mark.parametrize("rows_kept", [0, 100, 1100])
+@pytest.mark.parametrize("rows_kept", [0, 100, 800, 1100])
 def test_kept_rows_match_the_formula(rows_kept):
     random, kernel = np.random.default_rng(0), Kernel("rbf", 0.01)
     points = random.normal(size=(1100, 130))

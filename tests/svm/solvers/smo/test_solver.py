@@ -142,6 +142,21 @@ def test_kept_rows_of_wide_points_stay_within_the_memory_and_are_freed(kernel, l
     assert left < points.nbytes
 
 
+@pytest.mark.parametrize("gamma", [1e-4, 0.01, 0.1])
+@pytest.mark.parametrize("C", [1e-3, 1.0, 1e3, np.inf])
+def test_wide_points_from_few_free_rows_to_all(C, gamma):
+    (points, labels), costs, kernel = rings(700, 100), np.full(700, C), Kernel("rbf", gamma)
+    assert_optimal(solve(points, labels, costs, kernel, Budget(threads=2)), points, labels, costs, kernel)
+
+
+@pytest.mark.parametrize("kernel_memory", [6 << 20, 1 << 30])
+def test_wide_points_with_an_ill_conditioned_kernel_matrix(kernel_memory):
+    (points, labels), costs = rings(900, 2), np.full(900, 3e3)
+    points = points @ np.random.default_rng(0).normal(size=(2, 100)) / 10
+    solution = solve(points, labels, costs, RBF, Budget(kernel_memory=kernel_memory))
+    assert_optimal(solution, points, labels, costs, RBF)
+
+
 @pytest.mark.parametrize("kernel", [Kernel(), RBF], ids=str)
 def test_wide_sparse_points_stay_sparse(kernel):
     random = np.random.default_rng(0)

@@ -38,11 +38,25 @@ class Dual:
         return cls(np.arange(n_rows), np.zeros(n_rows), np.minimum(bounds, 0.0), np.maximum(bounds, 0.0), labels.copy())
 
     def hard_margin(self) -> bool:
-        return bool(np.isinf(self.upper - self.lower).all())
+        """Whether every multiple of a feasible β is feasible."""
+        return bool(np.isin((self.lower, self.upper), (-np.inf, 0, np.inf)).all())
 
     def part(self, places: Indices) -> "Dual":
         """A copy of some of the variables."""
         return Dual(self.rows[places], self.beta[places], self.lower[places], self.upper[places], self.residual[places])
+
+    def of_steps(self, places: Indices) -> "Dual":
+        """The problem in the changes to some variables, which start at 0. Its rows are numbered afresh."""
+        beta = self.beta[places]
+        lower, upper = self.lower[places] - beta, self.upper[places] - beta
+        return Dual(np.arange(len(beta)), np.zeros(len(beta)), lower, upper, self.residual[places])
+
+    def take_steps(self, places: Indices, steps: "Dual") -> None:
+        """A step to a bound ends exactly on it."""
+        lower, upper = self.lower[places], self.upper[places]
+        inside = np.clip(self.beta[places] + steps.beta, lower, upper)
+        self.beta[places] = np.select([steps.beta == steps.lower, steps.beta == steps.upper], [lower, upper], inside)
+        self.residual[places] = steps.residual
 
     def copy(self) -> "Dual":
         return replace(self, beta=self.beta.copy(), residual=self.residual.copy())

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from softmargin.svm.arrays import Floats, Points, is_sparse, squared_norms, to_dense
 from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.native.products import FREQUENT
 from softmargin.svm.solvers.smo.kernel_loops import LARGEST_EXPANDED_NORM, RBF, RBF_BY_DIFFERENCES
 
 _WIDEST_DENSE_PANEL = 96  # Past this many features BLAS is faster.
@@ -51,10 +52,11 @@ class Features:
 
     @cached_property
     def products_per_value(self) -> float:
-        """The work of one inner product. Wide sparse rows pay only for the features they share, but more for each."""
+        """The work of one inner product. Wide sparse rows pay for a rare feature only where both have it."""
         if self.narrow or isinstance(self.rows, np.ndarray):
             return float(self.rows.size / len(self.offsets))
-        return 10 + 20 * float(np.sum((np.bincount(self.rows.indices) / len(self.offsets)) ** 2))
+        shares = np.bincount(self.rows.indices) / len(self.offsets)
+        return 10 + float(np.sum(np.minimum(1, shares / FREQUENT) ** 2))
 
     def suits_float32(self) -> bool:
         """Whether float32 would hold the kernel values and tell them apart. The solver still checks what it gets."""

@@ -94,19 +94,6 @@ def fill_panels(values: Any, columns: Any, starts: Any, rows: Any, panels: Any) 
             panels[place // width, feature, place % width] = values[entry]
 
 
-@compiled("void(real[::1], int32[::1], int64[::1], int64[::1], real[::1], int32[::1], int64[::1], real[:, ::1])")
-def sparse_products(
-    values: Any, columns: Any, starts: Any, sources: Any, target_values: Any, target_rows: Any, column_starts: Any,
-    products: Any,
-) -> None:  # fmt: skip
-    """products[s, t] += z(sources[s])·z(t), for targets in CSC form. Only shared features cost anything."""
-    for s, row in enumerate(sources):
-        for entry in range(starts[row], starts[row + 1]):
-            column, value = columns[entry], values[entry]
-            for match in range(unsigned(column_starts[column]), unsigned(column_starts[column + 1])):
-                products[s, unsigned(target_rows[match])] += value * target_values[match]
-
-
 @compiled("void(real[:, ::1], real[::1], real[::1], int64)")
 def products_to_kernel(block: Any, offsets: Any, target_offsets: Any, degree: int) -> None:
     """By differences, the block must hold the exponents already."""

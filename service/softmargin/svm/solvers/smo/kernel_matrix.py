@@ -5,57 +5,56 @@ On narrow data a value is made as fast as it could be read back from memory. `ro
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from softmargin.svm.arrays import Floats, Indices, blocks, is_sparse
+from softmargin.svm.arrays import Floats, Indices, blocks
 from softmargin.svm.budget import Budget
-from softmargin.svm.native.simd import VECTOR_BYTES, padded
-from softmargin.svm.native.threads import parallel_for
+from softmargin.svm.native.products import InnerProducts, compressed_arrays
+from softmargin.svm.native.simd import VECTOR_BYTES, Precision, Reals, aligned_empty, padded
+from softmargin.svm.native.threads import parallel_for, parallel_map
 from softmargin.svm.solvers.smo import kernel_loops as loops
 from softmargin.svm.solvers.smo.features import Features
 
-Precision: TypeAlias = type[np.floating[Any]]
-Reals: TypeAlias = NDArray[Any]  # At the matrix's own precision.
 Product: TypeAlias = Callable[[Indices, Floats], Floats]
 Visit: TypeAlias = Callable[[slice, slice, Reals], None]  # Takes a tile, after its places among sources and targets.
 
-_TILE_ROWS, _TILE_COLUMNS = 256, 1024
+_TILE_ROWS, _TILE_COLUMNS = 512, 1024
+_BLOCK_STRIP = 384  # Narrower ones would make more of a symmetric block by mirroring, and slow BLAS down.
 
 
 class KernelMatrix(ABC):
-    def __init__(self, features: Features, budget: Budget, precision: Precision) -> None:
-        self.budget, self.precision, self.degree = budget, precision, features.degree
-        self.offsets, self.diagonal, rows = features.offsets.astype(precision), features.diagonal, features.rows
-        n_rows, self.n_features = rows.shape
-        if isinstance(rows, np.ndarray):
-            self.rows: Any = np.ascontiguousarray(rows, precision)
-            self.csr = self.rows.ravel(), np.empty(0, np.int32), np.arange(n_rows + 1) * self.n_features
-        else:
-            self.rows = rows.astype(precision, copy=False)
-            self.csr = self.rows.data, self.rows.indices.astype(np.int32), self.rows.indptr.astype(np.int64)
-        self.cycles_per_value = self.offsets.itemsize * (0.25 + features.products_per_value / 40)
+    linear = False
+
+    def __init__(self, diagonal: Floats, budget: Budget, precision: Precision, cycles_per_value: float) -> None:
+        self.diagonal, self.budget, self.precision, self.cycles_per_value = (
+            diagonal,
+            budget,
+            precision,
+            cycles_per_value,
+        )
 
     @abstractmethod
     def block(self, rows: Indices) -> Reals:
-        """K[rows, rows], with columns of padding that hold finite values."""
+        """K[rows, rows], with columns of padding that hold finite values. It must not be written to."""
 
     @abstractmethod
     def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
         """`product_onto` at the matrix's own precision, for weights up to 1. The sums may be padded."""
 
+    def has_block(self, rows: Indices) -> bool:
+        """Whether `block` costs next to nothing, however many the rows are."""
+        return False
+
     def product_cycles(self, n_targets: int, n_sources: int) -> float:
-        """About what one product costs. A linear one goes through w, and makes no kernel values."""
-        if self.degree == 1:
-            return (n_targets + 2 * n_sources) * (20 + 6 * len(self.csr[0]) / len(self.offsets))
         return n_targets * n_sources * self.cycles_per_value
 
     def product_onto(self, targets: Indices) -> Product:
         """The function (sources, weights) ↦ K[targets, sources] @ weights. It is worth keeping for several calls."""
-        sums = self._linear_sums_onto(targets) if self.degree == 1 else self.sums_onto(targets)
+        sums = self.sums_onto(targets)
 
         def product(sources: Indices, weights: Floats) -> Floats:
             _, exponent = math.frexp(np.abs(weights).max(initial=0.0))  # Brings any weights into float32's range.
@@ -64,7 +63,33 @@ class KernelMatrix(ABC):
 
         return product
 
-    def _linear_sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
+
+class _ComputedMatrix(KernelMatrix):
+    def __init__(self, features: Features, budget: Budget, precision: Precision) -> None:
+        self.degree, self.linear, self.offsets = (
+            features.degree,
+            features.degree == 1,
+            features.offsets.astype(precision),
+        )
+        cycles_per_value = self.offsets.itemsize * (0.25 + features.products_per_value / 40)
+        super().__init__(features.diagonal, budget, precision, cycles_per_value)
+        rows, (n_rows, self.n_features) = features.rows, features.rows.shape
+        if isinstance(rows, np.ndarray):
+            self.rows: Any = np.ascontiguousarray(rows, precision)
+            self.csr = self.rows.ravel(), np.empty(0, np.int32), np.arange(n_rows + 1) * self.n_features
+        else:
+            self.rows = rows.astype(precision, copy=False)
+            self.csr = compressed_arrays(self.rows)
+
+    def product_cycles(self, n_targets: int, n_sources: int) -> float:
+        if self.linear:
+            return (n_targets + 2 * n_sources) * (20 + 6 * len(self.csr[0]) / len(self.offsets))
+        return super().product_cycles(n_targets, n_sources)
+
+    def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
+        """A linear product goes through w, and makes no kernel values."""
+        if not self.linear:
+            return self._kernel_sums_onto(targets)
         rows, offsets = self.rows[targets], self.offsets[targets]
 
         def sums_of(sources: Indices, weights: Reals) -> Reals:
@@ -74,13 +99,16 @@ class KernelMatrix(ABC):
 
         return sums_of
 
+    @abstractmethod
+    def _kernel_sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]: ...
+
     def _padded_offsets(self, rows: Indices) -> Reals:
         offsets = np.zeros(padded(len(rows)), self.precision)
         offsets[: len(rows)] = self.offsets[rows]
         return offsets
 
 
-class NarrowMatrix(KernelMatrix):
+class NarrowMatrix(_ComputedMatrix):
     """Few features, dense or sparse: each value is made and used in registers."""
 
     def block(self, rows: Indices) -> Reals:
@@ -93,7 +121,7 @@ class NarrowMatrix(KernelMatrix):
         parallel_for(fill, len(rows), self.budget, block.size * self.cycles_per_value)
         return block
 
-    def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
+    def _kernel_sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
         panels, offsets = self._panels(targets), self._padded_offsets(targets)
         width = panels.shape[2]
 
@@ -119,22 +147,26 @@ class NarrowMatrix(KernelMatrix):
         return panels
 
 
-class WideMatrix(KernelMatrix):
+class WideMatrix(_ComputedMatrix):
     """Many features: tiles of inner products, from BLAS or from the columns of sparse rows, become kernel values."""
 
+    @cached_property
+    def _products(self) -> InnerProducts:
+        return InnerProducts(self.rows, self.precision)
+
     def block(self, rows: Indices) -> Reals:
-        tile = self._tiles_onto(rows)
         block = aligned_empty((len(rows), padded(len(rows))), self.precision)
-        height = self._tile_height(block.shape[1])
+        block[:, len(rows) :] = 0
+        products = self._products  # Made before the threads start.
 
-        def fill(part: slice) -> None:
-            for start in range(part.start * height, part.stop * height, height):
-                tile(rows[start : start + height], block[start : start + height])
+        def fill(columns: slice) -> None:
+            for above, tile in self._tiles_onto(rows[columns])(rows[: columns.stop]):
+                block[above, columns], block[columns, above] = tile, tile.T
 
-        parallel_for(fill, -(-len(rows) // height), self.budget, block.size * self.cycles_per_value)
+        parallel_map(fill, products.strips(len(rows), _BLOCK_STRIP)[::-1], self.budget)
         return block
 
-    def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
+    def _kernel_sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
         walk = self.walk_onto(targets)
 
         def sums_of(sources: Indices, weights: Reals) -> Reals:
@@ -150,58 +182,39 @@ class WideMatrix(KernelMatrix):
 
     def walk_onto(self, targets: Indices) -> Callable[[Indices, Visit], None]:
         """The function that visits K[sources, targets] tile by tile. A strip of columns stays on one thread."""
-        # Each strip of sparse targets carries an index of all the features, so there are few of them.
-        width = max(_TILE_COLUMNS, padded(len(targets) // 8)) if is_sparse(self.rows) else _TILE_COLUMNS
-        strips = [(columns, self._tiles_onto(targets[columns])) for columns in blocks(len(targets), width)]
-        height, cycles_per_row = self._tile_height(width), len(targets) * self.cycles_per_value
+        parts = self._products.strips(len(targets), _TILE_COLUMNS)
+        strips = parallel_map(lambda columns: (columns, self._tiles_onto(targets[columns])), parts, self.budget)
 
         def walk(sources: Indices, visit: Visit) -> None:
             def walk_strips(part: slice) -> None:
-                for columns, fill in strips[part]:
-                    n_columns = len(targets[columns])
-                    space = np.empty((height, padded(n_columns)), self.precision)
-                    for rows in blocks(len(sources), height):
-                        visit(rows, columns, fill(sources[rows], space[: len(sources[rows])])[:, :n_columns])
-                        self.budget.tick()
+                for columns, tiles in strips[part]:
+                    for rows, tile in tiles(sources):
+                        visit(rows, columns, tile)
 
-            parallel_for(walk_strips, len(strips), self.budget, len(sources) * cycles_per_row)
+            parallel_for(walk_strips, len(strips), self.budget, len(sources) * len(targets) * self.cycles_per_value)
 
         return walk
 
-    def _tile_height(self, width: int) -> int:
-        """Each thread holds a tile, but a height that followed their number would change the last digits."""
+    def _tiles_onto(self, targets: Indices) -> Callable[[Indices], Iterator[tuple[slice, Reals]]]:
+        """The function that yields K[sources, targets], some rows at a time. Each tile overwrites the last."""
+        offsets, fill = self._padded_offsets(targets), self._products.onto(targets)
+        # Each thread holds a tile, but a height that followed their number would change the last digits.
         values = min(_TILE_ROWS * _TILE_COLUMNS, self.budget.kernel_memory // 256)
-        return max(1, min(_TILE_ROWS, values // width))
+        height = max(1, min(_TILE_ROWS, values // len(offsets)))
 
-    def _tiles_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
-        """The function that writes K[sources, targets] into a tile."""
-        offsets, rows = self._padded_offsets(targets), self.rows[targets]
-        if is_sparse(rows):
-            rows = rows.tocsc()
-            csc = rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int64)
+        def tiles(sources: Indices) -> Iterator[tuple[slice, Reals]]:
+            space = aligned_empty((min(height, len(sources)), len(offsets)), self.precision)
+            for rows in blocks(len(sources), height):
+                tile = space[: rows.stop - rows.start]
+                fill(sources[rows], tile)
+                if self.degree == loops.RBF_BY_DIFFERENCES:
+                    loops.products_to_exponents(*self.csr, self.offsets, sources[rows], targets, tile)
+                loops.products_to_kernel(tile, self.offsets[sources[rows]], offsets, self.degree)
+                yield rows, tile[:, : len(targets)]
+                self.budget.tick()
 
-        def fill(sources: Indices, tile: Reals) -> Reals:
-            if is_sparse(rows):
-                tile.fill(0)
-                loops.sparse_products(*self.csr, sources, *csc, tile)
-            else:
-                tile[:, len(targets) :] = 0
-                np.matmul(self.rows[sources], rows.T, out=tile[:, : len(targets)])
-            if self.degree == loops.RBF_BY_DIFFERENCES:
-                loops.products_to_exponents(*self.csr, self.offsets, sources, targets, tile)
-            loops.products_to_kernel(tile, self.offsets[sources], offsets, self.degree)
-            return tile
-
-        return fill
+        return tiles
 
 
 def kernel_matrix(features: Features, budget: Budget, precision: Precision) -> KernelMatrix:
     return (NarrowMatrix if features.narrow else WideMatrix)(features, budget, precision)
-
-
-def aligned_empty(shape: tuple[int, ...], precision: Precision) -> Reals:
-    """An array that starts on a cache line, so that no load straddles two."""
-    size = math.prod(shape) * np.dtype(precision).itemsize
-    space = np.empty(size + 64, np.uint8)
-    start = -space.ctypes.data % 64
-    return space[start : start + size].view(precision).reshape(shape)

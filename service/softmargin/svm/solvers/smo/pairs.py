@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from softmargin.svm.native.compiling import compiled, inlined
-from softmargin.svm.native.simd import filled, if_greater, lane_count, largest, load, maximum, store
+from softmargin.svm.native.simd import Reals, filled, if_greater, lane_count, largest, load, maximum, store
 from softmargin.svm.solvers.smo.dual import Dual
-from softmargin.svm.solvers.smo.kernel_matrix import Reals
 
 _FLATTEST = 1e-30  # Stands for a curvature of zero.
 

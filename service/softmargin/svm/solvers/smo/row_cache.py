@@ -1,22 +1,22 @@
 """Keeps rows of a kernel matrix whose values cost far more to make than to read back."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from softmargin.svm.arrays import Indices
+from softmargin.svm.arrays import Booleans, Floats, Indices
 from softmargin.svm.budget import Budget
 from softmargin.svm.native.compiling import compiled, unsigned
-from softmargin.svm.native.simd import padded
+from softmargin.svm.native.simd import Precision, Reals, aligned_empty, padded
 from softmargin.svm.native.threads import parallel_for
 from softmargin.svm.solvers.smo.features import Features
-from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix, Precision, Reals, WideMatrix, aligned_empty
+from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix, WideMatrix
 
 _COSTLY = 96  # Products for one value.
 _CYCLES_PER_READ = 4.0
+_CYCLES_PER_COPY = 25.0  # Down a column, where each value is in another cache line.
 
 
 def cache_bytes(features: Features, kernel_memory: int) -> int:
@@ -26,62 +26,106 @@ def cache_bytes(features: Features, kernel_memory: int) -> int:
     return min(kernel_memory // 2, 8 * len(features.offsets) ** 2)
 
 
-class CachedMatrix(KernelMatrix):
-    """Each row is kept when it is first used, until the memory is full. Later ones are made every time."""
+class StoredMatrix(KernelMatrix):
+    """A matrix whose values are all in memory, with their rows padded."""
 
-    def __init__(self, features: Features, budget: Budget, precision: Precision, n_bytes: int) -> None:
-        self._maker = WideMatrix(features, budget, precision)
-        super().__init__(replace(features, rows=self._maker.rows), budget, precision)
-        n_rows = len(self.offsets)
-        self._kept = np.empty((min(n_rows, n_bytes // self.offsets.nbytes), n_rows), precision)
-        self._slots, self._n_kept = np.full(n_rows, -1), 0
-        self._walk_whole_rows = self._maker.walk_onto(np.arange(n_rows))
-        share = len(self._kept) / n_rows
-        self.cycles_per_value = share * _CYCLES_PER_READ + (1 - share) * self.cycles_per_value
+    def __init__(self, values: Reals, diagonal: Floats, budget: Budget) -> None:
+        super().__init__(diagonal, budget, values.dtype.type, _CYCLES_PER_READ)
+        self._values, self._slots = values, np.arange(len(diagonal))  # Where each row is kept.
+
+    def has_block(self, rows: Indices) -> bool:
+        return len(rows) == len(self._values)
 
     def block(self, rows: Indices) -> Reals:
-        slots = self._keep(rows)
-        if (slots < 0).any():
-            return self._maker.block(rows)
-        block = aligned_empty((len(rows), padded(len(rows))), self.precision)
+        return self._values if np.array_equal(rows, self._slots) else self._read_block(rows)
+
+    def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
+        return lambda sources, weights: self._sum_of_rows(sources, weights)[targets]
+
+    def _read_block(self, rows: Indices) -> Reals:
+        slots, block = self._slots[rows], aligned_empty((len(rows), padded(len(rows))), self.precision)
 
         def read(part: slice) -> None:
-            _read_columns(self._kept, slots[part], rows, block[part])
+            _read_columns(self._values, slots[part], rows, block[part])
 
         parallel_for(read, len(rows), self.budget, block.size * _CYCLES_PER_READ)
         return block
+
+    def _sum_of_rows(self, rows: Indices, weights: Reals) -> Reals:
+        slots, sums = self._slots[rows], np.zeros(len(self._slots), self.precision)
+
+        def add(columns: slice) -> None:
+            _add_rows(self._values, slots, weights, columns.start, sums[columns])
+
+        parallel_for(add, len(sums), self.budget, len(slots) * len(sums) * _CYCLES_PER_READ)
+        return sums
+
+
+class CachedMatrix(StoredMatrix):
+    """Each row is kept when it is first used, until the memory is full. Later ones are made every time."""
+
+    def __init__(self, features: Features, budget: Budget, precision: Precision, n_bytes: int) -> None:
+        self._maker, n_rows = WideMatrix(features, budget, precision), len(features.offsets)
+        capacity = min(n_rows, n_bytes // self._maker.offsets.nbytes)
+        super().__init__(np.empty((capacity, n_rows), precision), features.diagonal, budget)
+        self._slots, self._n_kept = np.full(n_rows, -1), 0
+        share = capacity / n_rows
+        self.cycles_per_value = share * _CYCLES_PER_READ + (1 - share) * self._maker.cycles_per_value
+        self._split_columns()
+
+    def has_block(self, rows: Indices) -> bool:
+        return False
+
+    def block(self, rows: Indices) -> Reals:
+        return self._read_block(rows) if self._keep(rows).all() else self._maker.block(rows)
 
     def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
         made_sums = cache(partial(self._maker.sums_onto, targets))  # It copies the targets, and may never be needed.
 
         def sums_of(sources: Indices, weights: Reals) -> Reals:
-            missing = self._keep(sources) < 0
-            sums: Reals = self._sum_of_kept_rows(self._slots[sources[~missing]], weights[~missing])[targets]
-            return sums + made_sums()(sources[missing], weights[missing]) if missing.any() else sums
+            kept = self._keep(sources)
+            sums: Reals = self._sum_of_rows(sources[kept], weights[kept])[targets]
+            return sums if kept.all() else sums + made_sums()(sources[~kept], weights[~kept])
 
         return sums_of
 
-    def _sum_of_kept_rows(self, slots: Indices, weights: Reals) -> Reals:
-        sums = np.zeros_like(self.offsets)
+    def _split_columns(self) -> None:
+        """K is symmetric, so a new row can copy its values in the columns of kept rows."""
+        self._copied, self._made = np.flatnonzero(self._slots >= 0), np.flatnonzero(self._slots < 0)
+        self._walk = self._maker.walk_onto(self._made)
 
-        def add(columns: slice) -> None:
-            _add_rows(self._kept, slots, weights, columns.start, sums[columns])
+    def _keep(self, rows: Indices) -> Booleans:
+        """Makes those that are new while there is room. Returns whether each row is kept."""
+        new = np.sort(rows[self._slots[rows] < 0][: len(self._values) - self._n_kept])
+        if len(new):
+            needless = self._n_kept - len(self._copied)
+            if self._maker.cycles_per_value > _CYCLES_PER_COPY and needless > max(256, len(self._made) // 8):
+                self._split_columns()
+            space, copied, made = self._values[self._n_kept : self._n_kept + len(new)], self._copied, self._made
 
-        parallel_for(add, len(sums), self.budget, len(slots) * len(sums) * _CYCLES_PER_READ)
-        return sums
+            def copy(part: slice) -> None:
+                _mirror(self._values, self._slots, copied[part], new, space)
 
-    def _keep(self, rows: Indices) -> Indices:
-        """Makes those that are new while there is room. Returns where each row is kept, or −1."""
-        new = rows[self._slots[rows] < 0][: len(self._kept) - self._n_kept]
-        space = self._kept[self._n_kept : self._n_kept + len(new)]
+            self._walk(new, lambda sources, targets, tile: _write_columns(tile, made[targets], space[sources]))
+            parallel_for(copy, len(copied), self.budget, len(new) * len(copied) * _CYCLES_PER_COPY)
+            self._slots[new] = self._n_kept + np.arange(len(new))
+            self._n_kept += len(new)
+        return self._slots[rows] >= 0
 
-        def copy(sources: slice, targets: slice, tile: Reals) -> None:
-            space[sources, targets] = tile
 
-        self._walk_whole_rows(new, copy)
-        self._slots[new] = self._n_kept + np.arange(len(new))
-        self._n_kept += len(new)
-        return self._slots[rows]
+@compiled("void(real[:, :], int64[::1], real[:, ::1])")
+def _write_columns(tile: Any, columns: Any, rows: Any) -> None:
+    for s in range(len(rows)):
+        for t in range(len(columns)):
+            rows[s, unsigned(columns[t])] = tile[s, t]
+
+
+@compiled("void(real[:, ::1], int64[::1], int64[::1], int64[::1], real[:, ::1])")
+def _mirror(kept: Any, slots: Any, old_rows: Any, new_rows: Any, space: Any) -> None:
+    for old in old_rows:
+        values = kept[slots[old]]
+        for s in range(len(new_rows)):
+            space[s, unsigned(old)] = values[unsigned(new_rows[s])]
 
 
 @compiled("void(real[:, ::1], int64[::1], int64[::1], real[:, ::1])")

@@ -9,7 +9,7 @@ from softmargin.svm.solvers.smo.dual import Dual
 from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
 
 SETTLED = 3e-3  # At this violation few rows have yet to reach or leave a bound, so Newton's method takes over.
-_ROUNDING_LEVEL = 1e-9  # Below this violation, a round that gains nothing has met the rounding of the residuals.
+ROUNDING_LEVEL = 1e-9  # Below this violation, a round that gains nothing has met the rounding of the residuals.
 _PATIENCE = 8  # Rounds that may gain nothing above it.
 _NEIGHBOURS = 256  # Rows at a bound that a Newton block takes besides the free ones, at the least.
 _MOST_NEIGHBOURS = 4096
@@ -39,7 +39,7 @@ class Schedule:
         else:
             self._idle += 1
         digits_left = np.abs(self._dual.beta) @ self._exact.diagonal * np.finfo(float).eps < 1
-        return self._idle > (_PATIENCE if violation > _ROUNDING_LEVEL else 0) or not digits_left
+        return self._idle > (_PATIENCE if violation > ROUNDING_LEVEL else 0) or not digits_left
 
     def wants_gradients(self) -> bool:
         return self._gradients_help and not self._idle
@@ -65,7 +65,7 @@ class Schedule:
     def after_smo(self, cycles: float, gain: float) -> None:
         self._smo_cycles, self._smo_rate = self._smo_cycles + cycles, gain / (1 + cycles)
         self.slow_rounds = self.slow_rounds + 1 if cycles >= self.max_cycles else 0
-        suited = self._exact.degree == 1 and bool(np.count_nonzero(self._dual.free()) > _MANY_FREE)
+        suited = self._exact.linear and bool(np.count_nonzero(self._dual.free()) > _MANY_FREE)
         self._gradients_help = suited and self._wasted_cycles <= 2 * self._smo_cycles
 
     def after_gradients(self, cycles: float, reduction: float) -> None:

@@ -51,13 +51,14 @@ class Ascent:
             if np.count_nonzero(in_play) < _WORTH_SHRINKING * len(in_play):
                 break
 
-            if len(in_play) <= min(_LAST_BLOCK, self._fitting):
+            if len(in_play) <= min(_LAST_BLOCK, self._fitting) or self._matrix.has_block(dual.rows):
                 chosen, reduction = np.arange(len(in_play)), _LAST_BLOCK_REDUCTION
             else:
                 chosen, reduction = _working_set(rising, falling, chosen, min(_BLOCK, self._fitting)), _BLOCK_REDUCTION
             block = dual.part(chosen)
             reduction = max(reduction, 0.9 * self._target / (least - most))
-            steps = optimise_pairs(block, self._matrix.block(block.rows), reduction, _STEPS_PER_ROW * _BLOCK)
+            max_steps = _STEPS_PER_ROW * max(_BLOCK, len(chosen) // 2)
+            steps = optimise_pairs(block, self._matrix.block(block.rows), reduction, max_steps)
 
             sources, changes = block.moves_since(dual.beta[chosen])
             product = product or self._matrix.product_onto(dual.rows)

@@ -1,0 +1,40 @@
+"""exp(−x) from a table and a cubic. NumPy's own exponential has no AVX2 loop for float64, and is slower."""
+
+from functools import cache
+
+import numpy as np
+
+from softmargin.svm.arrays import Floats
+
+_STEP = 2.0**-11
+_TABLE_END = 56.0
+UNDERFLOW = 746.0  # From here on exp(−x) is 0.
+_SHIFTER = np.float64(1.5 * 2.0**52 * _STEP)  # Adding it rounds x to whole steps, and counts them in the low bits.
+_SHIFTER_BITS = _SHIFTER.view(np.int64)
+_SQUARE_TERM = 3 + 0.207 * (_STEP / 2) ** 2  # Taylor's 3, and what stands in best for the term in r⁴.
+
+
+@cache
+def _table() -> Floats:
+    """exp(−x)/6 at each step, and then 0."""
+    return np.append(np.exp(-np.arange(0, _TABLE_END + _STEP, _STEP, dtype=np.longdouble)) / 6, 0).astype(float)
+
+
+def negative_exp(x: Floats) -> Floats:
+    """For x ≥ 0 but for rounding, to within 4 units of roundoff. Each value depends on its own x alone."""
+    work = x + _SHIFTER
+    remainder = work - _SHIFTER
+    np.subtract(x, remainder, out=remainder)
+    steps = work.view(np.int64)
+    steps -= _SHIFTER_BITS
+    values: Floats = _table().take(steps, mode="clip")
+    np.subtract(_SQUARE_TERM, remainder, out=work)  # 6·exp(−r) = 6 − 6r + 3r² − r³
+    work *= remainder
+    work -= 6.0
+    work *= remainder
+    work += 6.0
+    values *= work
+    if x.max() > _TABLE_END:
+        beyond = np.flatnonzero((x > _TABLE_END) & (x < UNDERFLOW))
+        values.ravel()[beyond] = np.exp(-x.take(beyond))
+    return values
