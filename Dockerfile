@@ -6,6 +6,8 @@ RUN python -m venv /opt/softmargin
 RUN /opt/softmargin/bin/pip install --no-cache-dir -c constraints.txt .
 
 FROM python:3.13-slim
+# Plots draw Chinese, Japanese and Korean names with this font.
+RUN apt-get update -qq && apt-get install -qq --no-install-recommends fonts-wqy-microhei && rm -r /var/lib/apt/lists/*
 COPY --from=build /opt/softmargin /opt/softmargin
 ENV PATH=/opt/softmargin/bin:$PATH \
     SOFTMARGIN_HOST=0.0.0.0 \

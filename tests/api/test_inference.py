@@ -101,7 +101,7 @@ def test_what_kserve_sends_and_reads(http, url):
         "model_name": "inference",
         "model_version": "1",
         "id": "é",
-        "parameters": {"tie_policy": "positive", "tie_tolerance": 0.0},
+        "parameters": {"tie_policy": "positive", "tie_tolerance": 0.0, "threshold": 0.0},
         "outputs": [
             {"name": "score", "datatype": "FP64", "shape": [3], "data": SCORES},
             {"name": "prediction", "datatype": "INT64", "shape": [3], "data": [1, -1, 1]},
@@ -196,7 +196,8 @@ def test_a_bad_tensor_is_explained(http, url, changes, said):
     [
         ({"inputs": []}, "0 tensors"),
         ({"inputs": [tensor(), tensor()]}, "2 tensors"),
-        ({"outputs": [{"name": "probability"}]}, "'score', 'prediction' or 'tie'"),
+        ({"outputs": [{"name": "margin"}]}, "'score', 'prediction', 'tie' or 'probability'"),
+        ({"outputs": [{"name": "probability"}]}, "gives no probabilities"),
         ({"outputs": [{"name": "score", "parameters": {"classification": 2}}]}, "not supported"),
         ({"parameters": {"tie_policy": "coin"}}, "/parameters/tie_policy"),
     ],

@@ -24,6 +24,7 @@ def test_a_hyperplane_scores_and_measures_distance(http):
         "ties": [False, False, True, False],
         "tie_policy": "positive",
         "tie_tolerance": 0,
+        "threshold": 0,
         "functional_margins": [2, 2, 0, 5],
         "distances": approx([2 / math.sqrt(5), -2 / math.sqrt(5), 0, math.sqrt(5)], rel=1e-15),
         "hinge": [0, 0, 1, 0],
@@ -42,6 +43,12 @@ def test_a_hyperplane_scores_and_measures_distance(http):
             "n_margin_violations": 1,
             "accuracy": 0.75,
             "confusion": {"tp": 2, "fp": 1, "tn": 1, "fn": 0},
+            "precision": 2 / 3,
+            "recall": 1,
+            "f1": 0.8,
+            "balanced_accuracy": 0.75,
+            "roc_auc": 1,
+            "average_precision": 1,
         },
     }
 
@@ -116,6 +123,7 @@ def test_a_version_keeps_its_tie_rule_and_a_request_overrides_it(http, name):
         "ties": [True, True],
         "tie_policy": "abstain",
         "tie_tolerance": 0.5,
+        "threshold": 0,
     }
     overridden = answer(http.post(path, json=body | {"tie_policy": "negative", "tie_tolerance": 0}))
     assert overridden["predictions"] == [-1, 1]

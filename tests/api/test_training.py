@@ -25,6 +25,7 @@ def test_a_version_is_described_whole(http, name):
         "aliases": [],
         "dataset": None,
         "positive_label": None,
+        "negative_label": None,
         "n_samples": 3,
         "n_features": 2,
         "settings": {
@@ -35,6 +36,8 @@ def test_a_version_is_described_whole(http, name):
             "scaling": "none",
             "tie_policy": "positive",
             "tie_tolerance": 0,
+            "threshold": 0,
+            "probability": False,
         },
         "solution": {
             "w": [0.5, 0.5],
@@ -66,6 +69,7 @@ def test_a_version_is_described_whole(http, name):
             "n_margin_violations": 0,
             "accuracy": 1,
             "confusion": {"tp": 2, "fp": 0, "tn": 1, "fn": 0},
+            **dict.fromkeys(["precision", "recall", "f1", "balanced_accuracy", "roc_auc", "average_precision"], 1),
         },
         "warnings": [],
     }

@@ -68,6 +68,8 @@ def test_options_reach_the_fit(cli, name, cloud):
         "scaling": "minmax",
         "tie_policy": "abstain",
         "tie_tolerance": 0.1,
+        "threshold": 0,
+        "probability": False,
         "class_weights": {"positive": 3, "negative": 1},
     }
 

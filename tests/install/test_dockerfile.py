@@ -44,7 +44,7 @@ class Image:
             user, group = arguments.split(":")
             reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
             self.as_user = ["setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups", *reading]
-        elif instruction == "RUN":
+        elif instruction == "RUN" and not arguments.startswith("apt-get"):  # That would change this system.
             self.run(arguments if IS_ROOT else arguments.replace("-o 10001 -g 10001", "")).check_returncode()
             if " venv " in arguments:
                 borrow_libraries(Path(arguments.split()[-1]))

@@ -1,6 +1,8 @@
 """Extreme inputs, drawn in this process, where any warning is an error."""
 
+import io
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 from softmargin.operations import plots
 from softmargin.operations.served import Served
@@ -114,3 +117,11 @@ def test_a_search_with_failures_is_drawn_at_any_size(n_kernels, costs):
     svg = render("title", partial(draw_search, report=report), "svg").decode()
     assert f"{len(candidates):,} candidates on 5 folds, {len(costs)} failed" in svg
     assert svg.count("<text") < 60
+
+
+def test_chinese_names_are_drawn_and_are_not_boxes():
+    if not Path("/usr/share/fonts/truetype/wqy").exists():
+        pytest.skip("The package fonts-wqy-microhei is not installed.")
+    # A missing character is drawn as a box, which is the same for all of them.
+    first, second = (render(title, lambda figure: None, "png") for title in ("身高", "体重"))
+    assert (imread(io.BytesIO(first)) != imread(io.BytesIO(second))).any()

@@ -75,7 +75,7 @@ def test_a_curved_boundary_is_where_the_service_scores_zero(http, name, offset):
     curve = drawn.in_data(drawn.vertices("boundary"), points[labels > 0])
     scores = answer(http.post(f"/v1/models/{name}/versions/1/score", json={"points": curve.tolist()}))["scores"]
     assert np.abs(scores).max() < 1e-3
-    assert ("feature 0 − 1,000,000,000" in drawn.texts) == bool(offset)
+    assert ("x₁ − 1,000,000,000" in drawn.texts) == bool(offset)
     assert "too small" not in drawn.text
 
 
@@ -193,3 +193,25 @@ def test_a_missing_boundary_is_explained(http, name, body, said):
 def test_a_bad_request_points_at_its_fault(http, name, body, query, pointer):
     train(http, name)
     assert problem(request_plot(http, name, body, **query), 422, "invalid_request")["errors"][0]["pointer"] == pointer
+
+
+def test_curves_of_decisions(http, name):
+    rows = overlapping(80)
+    names = {"positive_label": "<spam>", "negative_label": "ham"}
+    summary = train(http, name, rows | names | {"probability": True, "threshold": 0.5})["summary"]
+    roc = picture(http, name, kind="roc")
+    x, y = roc.vertices("roc").T
+    x, y = (x - x[0]) / (x[-1] - x[0]), (y - y[0]) / (y[-1] - y[0])
+    assert np.trapezoid(y, x) == pytest.approx(summary["roc_auc"], abs=1e-3)
+    assert {f"ROC curve, area {summary['roc_auc']:.4f}", "threshold 0.5"} <= set(roc.texts)
+    assert f"average precision {summary['average_precision']:.4f}" in picture(http, name, kind="precision_recall").texts
+    assert "80 training rows, each scored while held out" in picture(http, name, kind="calibration").text
+    said = answer(http.post(f"/v1/models/{name}/versions/1/evaluate", json=rows))["probabilities"]
+    brier = np.mean((said - (np.array(rows["labels"]) + 1) / 2) ** 2)
+    assert f"80 rows: Brier score {brier:.4f}" in picture(http, name, rows, kind="calibration").texts
+    assert {"class +1: <spam> (40)", "threshold 0.5", "x₂"} <= set(picture(http, name).texts)
+
+    one_class = {"points": [[0, 0]], "labels": [1]}
+    assert "both classes" in problem(request_plot(http, name, one_class, kind="roc"), 422, "invalid_request")["detail"]
+    train(http, name)
+    assert "probability" in problem(request_plot(http, name, kind="calibration"), 422, "invalid_request")["detail"]

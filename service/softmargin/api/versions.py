@@ -37,9 +37,12 @@ async def score_with_version(
     served, request, work = await cached_version(call, resolved), None, math.inf
     if served is not None:
         request = body.parse() if body.is_small else None
-        n_rows = call.received / (_BYTES_PER_NUMBER * served.model.n_features) if request is None else request.n_rows
+        table = served.preprocessor
+        n_columns = served.model.n_features if table is None else len(table.names)
+        n_rows = call.received / (_BYTES_PER_NUMBER * n_columns) if request is None else request.n_rows
         if n_rows is not None:
             work = n_rows * (served.model.work_per_row + _ANSWER_WORK)
+            work += 0 if table is None else call.received * table.work_per_character
 
     if served is None or request is None or work > _THREAD_WORK:
         del request  # What waits for a worker holds only its body.

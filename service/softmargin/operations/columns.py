@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softmargin.errors import InvalidRequest
+from softmargin.preprocessing.preprocessor import Preprocessor
 from softmargin.readers.names import are_comparable, are_positions, match_names, plain
 from softmargin.readers.upload import listed, quoted
 from softmargin.schemas.datasets import Dataset
@@ -18,6 +19,23 @@ class Columns(NamedTuple):
     width: int
     names: list[str] | None = None
     positive_label: str | None = None  # The label of a file that became +1.
+    negative_label: str | None = None
+    preprocessor: Preprocessor | None = None  # Makes `width` features of the columns.
+
+    @property
+    def own_names(self) -> list[str] | None:
+        """What records call the columns. A table with no header has their positions in its file for names."""
+        return self.names if self.preprocessor is None else self.preprocessor.names
+
+    @property
+    def has_strings(self) -> bool:
+        """Whether a column holds categories or text. If none does, columns and features are the same."""
+        return self.preprocessor is not None and self.preprocessor.n_numbers < len(self.preprocessor.names)
+
+    @property
+    def spare_names(self) -> tuple[str, ...]:
+        """Columns that training saw and did not use, which later rows may have too."""
+        return () if self.preprocessor is None else self.preprocessor.ignored
 
 
 def check_name_count(names: list[str], points: Points, pointer: str) -> None:

@@ -12,8 +12,9 @@ from softmargin.operations.served import Served
 from softmargin.schemas.scoring import Confusion, Summary
 from softmargin.svm.arrays import Booleans, Floats
 from softmargin.svm.model.decision_function import Scores
+from softmargin.svm.model.metrics import Counts, Ranking
 from softmargin.svm.model.report import LOSSES, REGIONS, LossName, Margins, hinge
-from softmargin.svm.model.ties import ABSTAIN, TieRule
+from softmargin.svm.model.ties import ABSTAIN, Predictions, TieRule
 
 Fields = dict[str, Any]
 
@@ -33,14 +34,20 @@ def score_fields(served: Served, scores: Floats) -> Fields:
     return {"model": served.name, "version": served.version, "scores": scores.tolist()}
 
 
-def prediction_fields(served: Served, rule: TieRule, scores: Floats) -> Fields:
-    labels, ties = rule.predict(scores)
-    return score_fields(served, scores) | {
+def prediction_fields(served: Served, rule: TieRule, scores: Scores) -> Fields:
+    labels, ties = rule.predict(*scores)
+    fields = score_fields(served, scores.values) | {
         "predictions": _null_where(ties, labels) if rule.policy == "abstain" else labels.tolist(),
         "ties": ties.tolist(),
         "tie_policy": rule.policy,
         "tie_tolerance": rule.tolerance,
+        "threshold": rule.threshold,
     }
+    if served.class_names is not None:
+        fields["classes"] = list(map(served.class_names.get, labels.tolist()))
+    if served.sigmoid is not None:
+        fields["probabilities"] = served.sigmoid.probabilities(scores.values).tolist()
+    return fields
 
 
 @dataclass(frozen=True)
@@ -56,10 +63,14 @@ class Evaluated:
     def _margins(self) -> Margins:
         return Margins.of(self.scores, self.labels)
 
+    @cached_property
+    def _predictions(self) -> Predictions:
+        return self.rule.predict(*self.scores)
+
     def columns(self) -> Fields:
-        predicted = self.rule.predict(self.scores.values).labels
+        predicted = self._predictions.labels
         slack = hinge(self._margins.values).tolist()
-        return prediction_fields(self.served, self.rule, self.scores.values) | {
+        return prediction_fields(self.served, self.rule, self.scores) | {
             "functional_margins": self._margins.values.tolist(),
             "distances": self._distances(),
             "hinge": slack,
@@ -81,6 +92,17 @@ class Evaluated:
         columns = {name: LOSSES[name](self._margins.values) for name in dict.fromkeys(names)}
         return {name: _null_where(np.isinf(column), column) for name, column in columns.items()}
 
+    def metrics(self) -> Fields:
+        counts, ranking = Counts.of(self.labels, self._predictions.labels), Ranking.of(self.labels, self.scores.values)
+        return {
+            "precision": counts.precision,
+            "recall": counts.recall,
+            "f1": counts.f1,
+            "balanced_accuracy": counts.balanced_accuracy,
+            "roc_auc": ranking.roc_auc,
+            "average_precision": ranking.average_precision,
+        }
+
     def summary(self, sample_weights: Floats | None) -> Summary:
         penalty, norm = self.served.penalty, self.served.model.w_norm
         regularizer = 0.5 * norm * norm
@@ -93,7 +115,7 @@ class Evaluated:
             if value is not None and not math.isfinite(value):
                 raise _overflow(quantity)
 
-        predicted, ties = self.rule.predict(self.scores.values)
+        predicted, ties = self._predictions
         tp, fp, tn, fn = (
             int(np.count_nonzero((predicted == said) & (self.labels == truth)))
             for said, truth in ((1, 1), (1, -1), (-1, -1), (-1, 1))
@@ -111,4 +133,5 @@ class Evaluated:
             n_margin_violations=int(np.count_nonzero(self._margins.values < 1)),
             accuracy=(tp + tn) / n_rows,
             confusion=Confusion(tp=tp, fp=fp, tn=tn, fn=fn),
+            **self.metrics(),
         )

@@ -1,14 +1,18 @@
 """From a training request to a fit, and from a fit to its description."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
-from softmargin.operations.columns import Columns, check_name_count
+from softmargin.errors import InvalidRequest
+from softmargin.operations.calibration import Calibration, calibrate, count_folds
+from softmargin.operations.columns import Columns
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
-from softmargin.operations.rows import load_rows, row_weights
+from softmargin.operations.preprocessing import Preprocessed, preprocess
+from softmargin.operations.rows import load_training_rows, row_weights
 from softmargin.operations.samples import TrainingRows
 from softmargin.operations.served import Served
+from softmargin.preprocessing.frame import Frame
 from softmargin.schemas import fit as schemas
 from softmargin.schemas.kernels import KernelSettings
 from softmargin.schemas.scoring import Summary
@@ -23,23 +27,42 @@ from softmargin.svm.problem import ClassWeights, Problem
 
 def load_problem(context: Context, request: TrainingRequest, pointer: str = "") -> tuple[Problem, Columns]:
     """`pointer` is where the request stands in its body."""
-    points, labels, columns = load_rows(context, request, pointer=pointer)
-    assert labels is not None
-    if request.feature_names is not None:
-        check_name_count(request.feature_names, points, f"{pointer}/feature_names")
-        columns = columns._replace(names=request.feature_names)
+    return _load(context, request, context.budget(request.time_limit), pointer)[:2]
+
+
+def _load(
+    context: Context, request: TrainingRequest, budget: Budget, pointer: str = ""
+) -> tuple[Problem, Columns, Preprocessed | None]:
+    rows, labels, columns = load_training_rows(context, request, pointer)
+    if request.positive_label is not None:
+        columns = _with_class_names(columns, request, pointer)
+    sample_weights, table = row_weights(request.sample_weights, len(labels), pointer), None
+    if rows is None or isinstance(rows, Frame) or request.preprocessing is not None:
+        table = preprocess(context, request, rows, columns.names, sample_weights, budget, pointer)
+        rows, learnt = table.points, table.preprocessor
+        names = learnt.names if learnt.named else None
+        columns = columns._replace(width=learnt.n_features, names=names, preprocessor=learnt)
     weights = request.class_weights or ClassWeightsRequest()
     problem = Problem(
-        points,
+        rows,
         labels,
         C=None if request.hard_margin else request.C or 1.0,
         loss=request.loss,
         kernel=request.kernel.to_kernel(),
-        sample_weights=row_weights(request.sample_weights, len(labels), pointer),
+        sample_weights=sample_weights,
         class_weights="balanced" if weights == "balanced" else ClassWeights(weights.positive, weights.negative),
         scaling=request.scaling,
+        n_scaled=table and table.preprocessor.n_numbers,
     )
-    return problem, columns
+    return problem, columns, table
+
+
+def _with_class_names(columns: Columns, request: TrainingRequest, pointer: str) -> Columns:
+    named = request.positive_label, request.negative_label
+    if (columns.positive_label, columns.negative_label) not in ((None, None), ("1", "-1"), named):
+        detail = "This data set's classes have names already. Choose its `positive_label` when you upload it."
+        raise InvalidRequest.at(f"{pointer}/positive_label", detail)
+    return columns._replace(positive_label=request.positive_label, negative_label=request.negative_label)
 
 
 @dataclass(frozen=True)
@@ -49,18 +72,34 @@ class Trained:
     fit: Fit
     columns: Columns
     search: SearchReport | None = None
+    calibration: Calibration | None = None
+    table: Preprocessed | None = None
 
     @cached_property
     def served(self) -> Served:
-        rule = TieRule(self.request.tie_policy, self.request.tie_tolerance)
-        return Served(self.fit.model, self.fit.penalty, rule, self.columns.names, self.columns.positive_label)
+        request, columns = self.request, self.columns
+        return Served(
+            self.fit.model,
+            self.fit.penalty,
+            TieRule(request.tie_policy, request.tie_tolerance, request.threshold),
+            columns.names,
+            columns.positive_label,
+            negative_label=columns.negative_label,
+            sigmoid=self.calibration and self.calibration.sigmoid,
+            preprocessor=columns.preprocessor,
+        )
 
     @cached_property
     def rows(self) -> TrainingRows:
-        return TrainingRows.of(self.problem, self.fit)
+        return replace(
+            TrainingRows.of(self.problem, self.fit),
+            held_out_scores=self.calibration and self.calibration.held_out_scores,
+            frame=self.table and self.table.learner.frame,
+        )
 
     def description(self) -> schemas.Fit:
         n_samples, n_features = self.problem.points.shape
+        warnings = [warning for part in (self.table, self.fit, self.calibration) if part for warning in part.warnings]
         return schemas.Fit(
             n_samples=n_samples,
             n_features=n_features,
@@ -68,8 +107,10 @@ class Trained:
             solution=_solution(self.fit),
             summary=self._summary(),
             certificate=schemas.Certificate(**asdict(self.fit.certificate)),
-            warnings=[schemas.Notice(code=code, message=message) for code, message in self.fit.warnings],
+            warnings=[schemas.Notice(code=code, message=message) for code, message in warnings],
             search=self.search,
+            calibration=self.calibration and self.calibration.report(),
+            preprocessing=self.table and self.table.report(),
         )
 
     def solved(self) -> schemas.Solved:
@@ -86,6 +127,8 @@ class Trained:
             scaling=request.scaling,
             tie_policy=request.tie_policy,
             tie_tolerance=request.tie_tolerance,
+            threshold=request.threshold,
+            probability=request.probability,
             class_weights=schemas.ClassWeights(**penalty.class_weights._asdict()) if request.class_weights else None,
         )
 
@@ -104,15 +147,18 @@ class Trained:
 
 
 def train(context: Context, request: TrainingRequest, budget: Budget) -> Trained:
-    problem, columns = load_problem(context, request)
+    problem, columns, table = _load(context, request, budget)
+    folds = count_folds(request, problem) if request.probability else None
     if request.search is not None:
         from softmargin.operations.search import search
 
         fit, report = search(context, request, problem, budget)
-        return Trained(request, problem, fit, columns, report)
-    from softmargin.svm import training
+    else:
+        from softmargin.svm import training
 
-    return Trained(request, problem, training.train(problem, budget), columns)
+        fit, report = training.train(problem, budget), None
+    calibration = None if folds is None else calibrate(request, problem, fit, folds, budget, table)
+    return Trained(request, problem, fit, columns, report, calibration, table)
 
 
 def _solution(fit: Fit) -> schemas.Solution:

@@ -1,5 +1,6 @@
 """Predictions and metadata in the terms of the Open Inference Protocol."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,10 +11,14 @@ from pydantic_core import to_json
 
 from softmargin.errors import InvalidRequest
 from softmargin.operations.context import Context
+from softmargin.operations.records import encode_frame
+from softmargin.operations.rows import Table
 from softmargin.operations.scoring import tie_rule
 from softmargin.operations.served import Served
 from softmargin.operations.tallies import Scored, Tally
-from softmargin.operations.tensors import DTYPES, read_tensor
+from softmargin.operations.tensor_columns import read_frame
+from softmargin.operations.tensors import DTYPES, check_binary_length, read_numbers
+from softmargin.schemas.base import check_count
 from softmargin.schemas.inference import (
     Datatype,
     InferenceParameters,
@@ -50,27 +55,51 @@ class InferenceBody(Body[InferenceRequest]):
         return isinstance(self.content, bytes) and Body(self.schema, self.read(), self.rules).is_small
 
 
-def _wanted(request: InferenceRequest, binary_by_default: bool) -> dict[OutputName, bool]:
+def _outputs(served: Served) -> dict[OutputName, Datatype]:
+    return _OUTPUTS if served.sigmoid is None else _OUTPUTS | {"probability": "FP64"}
+
+
+def _wanted(request: InferenceRequest, served: Served, binary_by_default: bool) -> dict[OutputName, bool]:
     """The outputs in their order, and whether each is binary."""
     own = {output.name: output.parameters and output.parameters.binary_data for output in request.outputs or ()}
-    return {name: binary_by_default if own.get(name) is None else bool(own[name]) for name in own or _OUTPUTS}
+    if "probability" in own and served.sigmoid is None:
+        raise InvalidRequest.at("/outputs", 'This version gives no probabilities. Train one with "probability": true.')
+    return {name: binary_by_default if own.get(name) is None else bool(own[name]) for name in own or _outputs(served)}
+
+
+def _features(context: Context, request: InferenceRequest, served: Served, binary: memoryview) -> Table:
+    tensors, columns = request.inputs, served.columns
+    n_values = sum(math.prod(tensor.shape) for tensor in tensors)
+    context.budget().reserve(n_values * _BYTES_PER_VALUE + request.n_rows * _BYTES_PER_ROW, "This tensor")
+    if columns.preprocessor is not None and (request.has_columns or columns.has_strings):
+        check_count(max(tensors[0].shape), "rows", context.settings, "max_rows")
+        frame = read_frame(tensors, binary, named=len(tensors) + len(columns.preprocessor.names) > 2)
+        encoded, warnings = encode_frame(frame, columns, "/inputs")
+        return Table(encoded.features, None, warnings)
+    if len(tensors) > 1:
+        detail = f"There are {len(tensors)} tensors. Send all features in one, of shape [rows, features]."
+        raise InvalidRequest.at("/inputs", detail)
+    if tensors[0].datatype == "BYTES":
+        raise InvalidRequest.at("/inputs/0/datatype", "This model takes numbers alone. Send the datatype FP64.")
+    if (width := tensors[0].shape[1]) != columns.width:
+        detail = f"The rows have length {width}. This model takes the shape [rows, {columns.width}]."
+        raise InvalidRequest.at("/inputs/0/shape", detail)
+    check_binary_length(tensors, binary)
+    return Table(read_numbers(tensors[0], binary, "/inputs/0"), None)
 
 
 def infer(context: Context, request: InferenceRequest, served: Served, body: InferenceBody) -> Scored:
     assert served.name is not None
-    tensor, parameters = request.inputs[0], request.parameters or _DEFAULTS
-    n_rows, width = tensor.shape
-    if width != served.model.n_features:
-        detail = f"The rows have length {width}. This model takes the shape [rows, {served.model.n_features}]."
-        raise InvalidRequest.at("/inputs/0/shape", detail)
-    context.budget().reserve(n_rows * (width * _BYTES_PER_VALUE + _BYTES_PER_ROW), "This tensor")
-    scores = served.model.score(read_tensor(tensor, body.read_tensor_bytes())).values
-    rule = tie_rule(parameters, served)
-    columns: dict[OutputName, NDArray[Any]] = dict(zip(_OUTPUTS, (scores, *rule.predict(scores)), strict=True))
+    parameters = request.parameters or _DEFAULTS
+    features, _, warnings = _features(context, request, served, body.read_tensor_bytes())
+    scores, rule, n_rows = served.score(features), tie_rule(parameters, served), features.shape[0]
+    columns: dict[OutputName, NDArray[Any]] = dict(zip(_OUTPUTS, (scores.values, *rule.predict(*scores)), strict=True))
+    if served.sigmoid is not None:
+        columns["probability"] = served.sigmoid.probabilities(scores.values)
 
     outputs, tails = [], []
-    for name, is_binary in _wanted(request, parameters.binary_data_output).items():
-        outputs.append(output := OutputTensor(name=name, datatype=_OUTPUTS[name], shape=[n_rows]))
+    for name, is_binary in _wanted(request, served, parameters.binary_data_output).items():
+        outputs.append(output := OutputTensor(name=name, datatype=_outputs(served)[name], shape=[n_rows]))
         if is_binary:
             tails.append(columns[name].astype(DTYPES[output.datatype], copy=False).tobytes())
             output.parameters = {"binary_data_size": len(tails[-1])}
@@ -80,7 +109,12 @@ def infer(context: Context, request: InferenceRequest, served: Served, body: Inf
         model_name=served.name,
         model_version=str(served.version),
         id=request.id,
-        parameters=TieParameters(tie_policy=rule.policy, tie_tolerance=rule.tolerance),
+        parameters=TieParameters(
+            tie_policy=rule.policy,
+            tie_tolerance=rule.tolerance,
+            threshold=rule.threshold,
+            warnings=" ".join(warning.message for warning in warnings) if warnings else None,
+        ),
         outputs=outputs,
     )
     head = to_json(response)
@@ -89,13 +123,24 @@ def infer(context: Context, request: InferenceRequest, served: Served, body: Inf
     return Scored(b"".join([head, *tails]), tally, len(head) if tails else None)
 
 
+def _inputs(served: Served) -> list[TensorMetadata]:
+    if served.preprocessor is None or not served.columns.has_strings:
+        return [TensorMetadata(name="points", datatype="FP64", shape=[-1, served.model.n_features])]
+    return [
+        TensorMetadata(name=name, datatype="FP64" if kind == "number" else "BYTES", shape=[-1])
+        for name, kind in served.preprocessor.types.items()
+    ]
+
+
 def describe(context: Context, resolved: Resolved, all_versions: bool) -> ModelMetadata:
     numbers = context.store.registry.version_numbers(resolved.model) if all_versions else [resolved.version]
-    n_features = context.models.get(resolved).model.n_features
+    served = context.models.get(resolved)
     return ModelMetadata(
         name=resolved.model,
         versions=list(map(str, numbers)),
         platform="softmargin",
-        inputs=[TensorMetadata(name="points", datatype="FP64", shape=[-1, n_features])],
-        outputs=[TensorMetadata(name=name, datatype=datatype, shape=[-1]) for name, datatype in _OUTPUTS.items()],
+        inputs=_inputs(served),
+        outputs=[
+            TensorMetadata(name=name, datatype=datatype, shape=[-1]) for name, datatype in _outputs(served).items()
+        ],
     )

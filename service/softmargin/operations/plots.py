@@ -11,11 +11,11 @@ from softmargin.operations.samples import TrainingRows, read_version
 from softmargin.operations.scoring import rows_for, tie_rule
 from softmargin.operations.served import Served
 from softmargin.plots.rows import ScoredRows
-from softmargin.plots.wording import setting
+from softmargin.plots.wording import counted, setting
 from softmargin.schemas.plots import PlotFormat, PlotKind, PlotRequest
 from softmargin.schemas.registry import Version
 from softmargin.store.registry import Resolved
-from softmargin.svm.arrays import to_dense
+from softmargin.svm.arrays import Floats, to_dense
 
 if TYPE_CHECKING:
     from softmargin.plots.canvas import Drawing
@@ -26,12 +26,16 @@ _FEWEST_SCORED = 1000
 
 def _training_rows(context: Context, resolved: Resolved, served: Served) -> ScoredRows:
     rows = TrainingRows.load(context, resolved)
-    predictions = served.tie_rule.predict(rows.scores.values).labels
-    return ScoredRows(rows.points, rows.labels, rows.scores, predictions, len(rows.labels), rows.alpha > 0)
+    rule, support = served.tie_rule, rows.alpha > 0
+    predictions = rule.predict(*rows.scores).labels
+    return ScoredRows(
+        rows.points, rows.labels, rows.scores, predictions, len(support), support, rule.threshold, served.class_names
+    )
 
 
 def _posted_rows(context: Context, request: PlotRequest, served: Served) -> ScoredRows:
-    points, labels, _ = rows_for(context, request, served, labels_optional=True)
+    table = rows_for(context, request, served, labels_optional=True)
+    points, labels = table.points, table.labels
     n_rows = points.shape[0]
     if n_rows <= (most := max(_FEWEST_SCORED, _SCORING_WORK // max(1, served.model.work_per_row))):
         scores = served.model.score(points)
@@ -42,7 +46,34 @@ def _posted_rows(context: Context, request: PlotRequest, served: Served) -> Scor
             scores = served.model.score(points)
         except InvalidRequest:  # It would name the row by its place in the sample.
             raise InvalidRequest.at("/points", "The score of a row overflows float64. Send smaller numbers.") from None
-    return ScoredRows(points, labels, scores, tie_rule(request, served).predict(scores.values).labels, n_rows)
+    rule = tie_rule(request, served)
+    predictions = rule.predict(*scores).labels
+    return ScoredRows(points, labels, scores, predictions, n_rows, None, rule.threshold, served.class_names)
+
+
+def _labels(rows: ScoredRows, kind: PlotKind) -> Floats:
+    if rows.labels is None:
+        raise InvalidRequest.at("/labels", f"The {kind} plot needs labels. Send `labels`, or a data set that has them.")
+    return rows.labels
+
+
+def _calibration_drawing(context: Context, request: PlotRequest | None, resolved: Resolved) -> "Drawing":
+    """The training rows' own scores would flatter the model, so their held-out ones are drawn."""
+    from softmargin.plots.curves import draw_calibration
+
+    served = context.models.get(resolved)
+    if served.sigmoid is None:
+        raise InvalidRequest.at("kind", 'This version gives no probabilities. Train one with "probability": true.')
+    if request is None:
+        trained_on = TrainingRows.load(context, resolved)
+        assert trained_on.held_out_scores is not None
+        counts = ~np.isnan(trained_on.held_out_scores)
+        scores, labels = trained_on.held_out_scores[counts], trained_on.labels[counts]
+        subject = f"{counted(len(labels), 'training row')}, each scored while held out"
+    else:
+        rows = _posted_rows(context, request, served)
+        scores, labels, subject = rows.scores.values, _labels(rows, "calibration"), rows.subject()
+    return partial(draw_calibration, probabilities=served.sigmoid.probabilities(scores), labels=labels, subject=subject)
 
 
 def _search_drawing(request: PlotRequest | None, version: Version) -> "Drawing":
@@ -59,20 +90,26 @@ def _rows_drawing(
     context: Context, request: PlotRequest | None, resolved: Resolved, kind: PlotKind | None
 ) -> "Drawing":
     from softmargin.plots.boundary import draw_boundary
+    from softmargin.plots.curves import draw_precision_recall, draw_roc
     from softmargin.plots.distributions import draw_losses, draw_scores
 
     served = context.models.get(resolved)
     n_features = served.model.n_features
-    kind = kind or ("boundary" if n_features == 2 else "scores")
+    kind = kind or ("boundary" if n_features == 2 and not served.columns.has_strings else "scores")
+    if kind == "boundary" and served.columns.has_strings:
+        raise InvalidRequest.at("kind", "A boundary cannot show categories or text. Use scores.")
     if kind == "boundary" and n_features != 2:
         raise InvalidRequest.at("kind", f"A boundary needs 2 features, and this model has {n_features}. Use scores.")
     rows = _training_rows(context, resolved, served) if request is None else _posted_rows(context, request, served)
     if kind == "scores":
         return partial(draw_scores, rows=rows)
     if kind == "losses":
-        if rows.labels is None:
-            raise InvalidRequest.at("/labels", "Losses need labels. Send `labels`, or a data set that has them.")
+        _labels(rows, kind)
         return partial(draw_losses, rows=rows)
+    if kind in ("roc", "precision_recall"):
+        if np.ptp(_labels(rows, kind)) == 0:
+            raise InvalidRequest.at("/labels", f"The {kind} plot needs both classes. Add rows of the other one.")
+        return partial(draw_roc if kind == "roc" else draw_precision_recall, rows=rows)
     trained_on = to_dense((rows if request is None else TrainingRows.load(context, resolved)).points)
     return partial(draw_boundary, rows=rows, model=served.model, names=served.feature_names, trained_on=trained_on)
 
@@ -83,7 +120,12 @@ def plot(
     from softmargin.plots.canvas import render
 
     version = read_version(context, resolved)
-    draw = _search_drawing(request, version) if kind == "search" else _rows_drawing(context, request, resolved, kind)
+    if kind == "search":
+        draw = _search_drawing(request, version)
+    elif kind == "calibration":
+        draw = _calibration_drawing(context, request, resolved)
+    else:
+        draw = _rows_drawing(context, request, resolved, kind)
     cost = "hard margin" if version.settings.C is None else f"C = {version.settings.C:.3g}"
     title = f"{version.model} v{version.version}: {setting(version.settings.kernel)}, {cost}"
     return render(title, draw, file_format)

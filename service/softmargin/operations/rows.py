@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from softmargin.errors import InvalidRequest, TooLarge
-from softmargin.operations.columns import Columns, arrange_dataset, arrange_posted, check_classes
+from softmargin.operations.columns import Columns, arrange_dataset, arrange_posted, check_classes, check_name_count
 from softmargin.operations.context import Context
+from softmargin.operations.records import encode_frame, encode_records, frame_of_points
+from softmargin.preprocessing.frame import Frame, holds_frame
+from softmargin.preprocessing.sparse_rows import SparseRows, as_points
 from softmargin.schemas.datasets import Dataset
+from softmargin.schemas.notice import Notice
 from softmargin.schemas.rows import LabelledRows, Rows
 from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays, to_dense
 
@@ -15,46 +19,84 @@ _MOST_NUMBERS = 25_000_000  # In one page's points. Wide sparse rows are written
 
 
 class Table(NamedTuple):
-    points: Points
+    features: "Points | SparseRows"
     labels: Floats | None
-    columns: Columns
+    warnings: list[Notice] | None = None
+
+    @property
+    def points(self) -> Points:
+        return as_points(self.features)
+
+
+def load_training_rows(
+    context: Context, request: LabelledRows, pointer: str
+) -> tuple["Frame | Points | None", Floats, Columns]:
+    """The rows are None for records, whose types are still to be found. `pointer` is where the request stands."""
+    rows: Frame | Points | None
+    if request.dataset is None:
+        rows, labels, columns = request.points, _posted_labels(request), Columns(0)
+    else:
+        dataset = _dataset(context, request.dataset, pointer, needs_labels=True)
+        arrays, reading = context.store.datasets.rows(dataset.id), dataset.reading
+        rows = Frame.from_arrays(arrays) if holds_frame(arrays) else points_from_arrays("points", arrays)
+        labels = _stored_labels(arrays)
+        columns = Columns(0, dataset.feature_names, reading.positive_label, reading.negative_label)
+    assert labels is not None
+    if rows is not None and request.feature_names is not None:
+        check_name_count(request.feature_names, rows, f"{pointer}/feature_names")
+    width = 0 if rows is None else rows.shape[1]
+    return rows, labels, columns._replace(width=width, names=request.feature_names or columns.names)
 
 
 def load_rows(
-    context: Context, request: Rows, columns: Columns | None = None, pointer: str = "", *, labels_optional: bool = False
+    context: Context, request: Rows, columns: Columns, pointer: str = "", *, labels_optional: bool = False
 ) -> Table:
-    """The rows for training or, given a model's `columns`, with their features in that model's order.
+    """The rows as the features of the model with these `columns`. LabelledRows have labels, unless optional."""
+    source = f"{pointer}/{request.source}"
+    if request.records is not None:
+        encoded, warnings = encode_records(request.records, request.feature_names, columns, source)
+        return Table(encoded.features, _posted_labels(request), warnings)
+    if request.points is not None:
+        if not columns.has_strings:
+            points = arrange_posted(request.points, request.feature_names, columns, pointer)
+            return Table(points, _posted_labels(request))
+        if request.feature_names is not None:
+            check_name_count(request.feature_names, request.points, f"{pointer}/feature_names")
+        frame, labels = frame_of_points(request.points, request.feature_names, columns, source), _posted_labels(request)
+    else:
+        assert request.dataset is not None
+        if request.feature_names is not None:
+            raise InvalidRequest.at(f"{pointer}/feature_names", "A data set brings its own names. Remove this field.")
+        labelled = isinstance(request, LabelledRows)
+        dataset = _dataset(context, request.dataset, pointer, needs_labels=labelled and not labels_optional)
+        if labelled:
+            check_classes(dataset, columns, source)
+        labels = _stored_labels(arrays := context.store.datasets.rows(dataset.id))
+        if holds_frame(arrays):
+            frame = Frame.from_arrays(arrays)
+        elif columns.has_strings:
+            frame = frame_of_points(points_from_arrays("points", arrays), dataset.feature_names, columns, source)
+        else:
+            return Table(arrange_dataset(dataset, arrays, columns, source), labels)
+    encoded, warnings = encode_frame(frame, columns, source)
+    return Table(encoded.features, labels, warnings)
 
-    `pointer` is where the request stands in its body. LabelledRows have labels, unless those are optional.
-    """
-    labelled = isinstance(request, LabelledRows)
-    if request.dataset is None:
-        points = request.points
-        assert points is not None
-        if columns is not None:
-            points = arrange_posted(points, request.feature_names, columns, pointer)
-        posted = request.labels if isinstance(request, LabelledRows) else None
-        labels = None if posted is None else np.array(posted, np.float64)
-        return Table(points, labels, columns or Columns(points.shape[1]))
 
-    if columns is not None and request.feature_names is not None:
-        raise InvalidRequest.at(f"{pointer}/feature_names", "A data set brings its own names. Remove this field.")
-    dataset = Dataset.model_validate_json(context.store.datasets.document(request.dataset))
-    pointer += "/dataset"
-    if labelled and dataset.class_counts is None and not labels_optional:
+def _dataset(context: Context, dataset_id: str, pointer: str, *, needs_labels: bool) -> Dataset:
+    dataset = Dataset.model_validate_json(context.store.datasets.document(dataset_id))
+    if needs_labels and dataset.class_counts is None:
         detail = "This data set holds points alone, and labels are needed here. Upload a file with a label column."
-        raise InvalidRequest.at(pointer, detail)
-    if labelled and columns is not None:
-        check_classes(dataset, columns, pointer)
-    return _stored_rows(dataset, context.store.datasets.rows(dataset.id), columns, pointer)
+        raise InvalidRequest.at(f"{pointer}/dataset", detail)
+    return dataset
 
 
-def _stored_rows(dataset: Dataset, arrays: NamedArrays, columns: Columns | None, pointer: str) -> Table:
-    labels = arrays["labels"].astype(np.float64) if "labels" in arrays else None
-    if columns is not None:
-        return Table(arrange_dataset(dataset, arrays, columns, pointer), labels, columns)
-    own = Columns(dataset.n_features, dataset.feature_names, dataset.reading.positive_label)
-    return Table(points_from_arrays("points", arrays), labels, own)
+def _posted_labels(request: Rows) -> Floats | None:
+    posted = request.labels if isinstance(request, LabelledRows) else None
+    return None if posted is None else np.array(posted, np.float64)
+
+
+def _stored_labels(arrays: NamedArrays) -> Floats | None:
+    return arrays["labels"].astype(np.float64) if "labels" in arrays else None
 
 
 def page_of_points(points: Points) -> list[list[float]]:

@@ -8,6 +8,7 @@ from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
 from softmargin.operations.rows import page_of_points
 from softmargin.operations.served import Served
+from softmargin.preprocessing.frame import Frame, holds_frame
 from softmargin.schemas.registry import Version
 from softmargin.schemas.scoring import Samples, Summary
 from softmargin.store.registry import Resolved
@@ -25,6 +26,8 @@ class TrainingRows:
     alpha: Floats
     mu: Floats | None
     scores: Scores
+    held_out_scores: Floats | None = None  # What the sigmoid was fitted to. NaN for a row of weight 0.
+    frame: Frame | None = None  # What preprocessing made the points of.
 
     @classmethod
     def of(cls, problem: Problem, fit: Fit) -> "TrainingRows":
@@ -39,14 +42,19 @@ class TrainingRows:
     def to_arrays(self) -> NamedArrays:
         columns = {"labels": self.labels, "sample_weights": self.sample_weights, "alpha": self.alpha, "mu": self.mu}
         columns |= {"scores": self.scores.values, "score_bounds": self.scores.bounds}
+        columns |= {"held_out_scores": self.held_out_scores}
         present = {name: column for name, column in columns.items() if column is not None}
-        return points_to_arrays("points", self.points) | present
+        return (
+            points_to_arrays("points", self.points) | present | ({} if self.frame is None else self.frame.to_arrays())
+        )
 
     @classmethod
     def load(cls, context: Context, resolved: Resolved) -> "TrainingRows":
         arrays = context.store.registry.training_rows(resolved)
         points, scores = points_from_arrays("points", arrays), Scores(arrays["scores"], arrays["score_bounds"])
-        return cls(points, arrays["labels"], arrays.get("sample_weights"), arrays["alpha"], arrays.get("mu"), scores)
+        labels, weights, held_out = arrays["labels"], arrays.get("sample_weights"), arrays.get("held_out_scores")
+        frame = Frame.from_arrays(arrays) if holds_frame(arrays) else None
+        return cls(points, labels, weights, arrays["alpha"], arrays.get("mu"), scores, held_out, frame)
 
     def samples(self, served: Served, summary: Summary, offset: int = 0, limit: int | None = None) -> Samples:
         total = len(self.labels)
@@ -71,8 +79,12 @@ def read_version(context: Context, resolved: Resolved) -> Version:
 
 def read_samples(context: Context, resolved: Resolved, offset: int, limit: int) -> Samples:
     rows = TrainingRows.load(context, resolved)
-    points = page_of_points(rows.points[offset : offset + limit])
-    samples = rows.samples(context.models.get(resolved), read_version(context, resolved).summary, offset, limit)
-    samples.points = points
-    samples.labels = rows.labels[offset : offset + limit].astype(int).tolist()
+    served, summary = context.models.get(resolved), read_version(context, resolved).summary
+    if "roc_auc" not in summary.model_fields_set:  # A version of store format 1.
+        summary = summary.model_copy(update=Evaluated(served, served.tie_rule, rows.scores, rows.labels).metrics())
+    samples = rows.samples(served, summary, offset, limit)
+    page = slice(offset, offset + limit)
+    samples.points = None if served.columns.has_strings else page_of_points(rows.points[page])
+    samples.records = None if rows.frame is None else rows.frame.take(page).records()
+    samples.labels = rows.labels[page].astype(int).tolist()
     return samples

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from softmargin.errors import InvalidRequest
-from softmargin.operations.columns import Columns
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated, prediction_fields, score_fields
 from softmargin.operations.rows import Table, load_rows, row_weights
@@ -33,37 +32,38 @@ from softmargin.svm.problem import Penalty
 
 
 def rows_for(context: Context, request: Rows, served: Served, *, labels_optional: bool = False) -> Table:
-    columns = Columns(served.model.n_features, served.feature_names, served.positive_label)
-    return load_rows(context, request, columns, labels_optional=labels_optional)
+    return load_rows(context, request, served.columns, labels_optional=labels_optional)
 
 
 def tie_rule(request: TieFields, served: Served) -> TieRule:
     stored = served.tie_rule
     tolerance = stored.tolerance if request.tie_tolerance is None else request.tie_tolerance
-    return TieRule(request.tie_policy or stored.policy, tolerance)
+    threshold = stored.threshold if request.threshold is None else request.threshold
+    return TieRule(request.tie_policy or stored.policy, tolerance, threshold)
 
 
 def score(context: Context, request: ScoreRequest, served: Served) -> Scores:
-    scores = served.model.score(rows_for(context, request, served).points)
-    return Scores(**score_fields(served, scores.values))
+    features, _, warnings = rows_for(context, request, served)
+    return Scores(**score_fields(served, served.score(features).values), warnings=warnings or None)
 
 
 def predict(context: Context, request: PredictRequest, served: Served) -> Predictions:
-    scores = served.model.score(rows_for(context, request, served).points)
-    return Predictions(**prediction_fields(served, tie_rule(request, served), scores.values))
+    features, _, warnings = rows_for(context, request, served)
+    fields = prediction_fields(served, tie_rule(request, served), served.score(features))
+    return Predictions(**fields, warnings=warnings or None)
 
 
 def evaluate(context: Context, request: EvaluateRequest, served: Served) -> Evaluation:
-    points, labels, _ = rows_for(context, request, served)
+    features, labels, warnings = rows_for(context, request, served)
     assert labels is not None
     weights = row_weights(request.sample_weights, len(labels))
-    evaluated = Evaluated(served, tie_rule(request, served), served.model.score(points), labels)
+    evaluated = Evaluated(served, tie_rule(request, served), served.score(features), labels)
     summary = evaluated.summary(weights)
     if request.required_accuracy is not None:
         summary.required_correct = required_correct(request.required_accuracy, len(labels))
         summary.passed = summary.n_correct >= summary.required_correct
     losses = None if request.losses is None else evaluated.losses(request.losses)
-    return Evaluation(**evaluated.columns(), losses=losses, summary=summary)
+    return Evaluation(**evaluated.columns(), losses=losses, summary=summary, warnings=warnings or None)
 
 
 def with_version(context: Context, request: Any, operation: Callable[..., Any], resolved: Resolved) -> Any:

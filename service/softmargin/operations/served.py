@@ -3,13 +3,18 @@
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from pydantic_core import from_json, to_json
 
+from softmargin.operations.columns import Columns
+from softmargin.preprocessing.preprocessor import Preprocessor
+from softmargin.preprocessing.sparse_rows import SparseRows, as_points
 from softmargin.store.registry import Registry, Resolved
-from softmargin.svm.arrays import NamedArrays
-from softmargin.svm.model.decision_function import Model, model_from_arrays
+from softmargin.svm.arrays import NamedArrays, Points
+from softmargin.svm.model.decision_function import LinearModel, Model, Scores, model_from_arrays
+from softmargin.svm.model.sigmoid import Sigmoid
 from softmargin.svm.model.ties import TieRule
 from softmargin.svm.problem import ClassWeights, Penalty
 
@@ -27,6 +32,27 @@ class Served:
     positive_label: str | None = None
     name: str | None = None
     version: int | None = None
+    negative_label: str | None = None
+    sigmoid: Sigmoid | None = None
+    preprocessor: Preprocessor | None = None
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(
+            self.model.n_features, self.feature_names, self.positive_label, self.negative_label, self.preprocessor
+        )
+
+    def score(self, features: "Points | SparseRows") -> Scores:
+        needs_scipy = isinstance(features, SparseRows) and not isinstance(self.model, LinearModel)
+        return self.model.score(as_points(features) if needs_scipy else features)
+
+    @cached_property
+    def class_names(self) -> dict[int, str] | None:
+        """None where the labels were 1 and -1 as they stood."""
+        positive, negative = self.positive_label, self.negative_label
+        if positive is None or negative is None or (positive, negative) == ("1", "-1"):
+            return None
+        return {1: positive, -1: negative}
 
     def to_arrays(self) -> NamedArrays:
         assert self.penalty is not None
@@ -36,8 +62,12 @@ class Served:
             "class_weights": self.penalty.class_weights._asdict(),
             "tie_policy": self.tie_rule.policy,
             "tie_tolerance": self.tie_rule.tolerance,
+            "threshold": self.tie_rule.threshold,
             "feature_names": self.feature_names,
             "positive_label": self.positive_label,
+            "negative_label": self.negative_label,
+            "sigmoid": self.sigmoid and self.sigmoid._asdict(),
+            "preprocessing": self.preprocessor and self.preprocessor.to_document(),
         }
         return self.model.to_arrays() | {"settings": np.frombuffer(to_json(settings), np.uint8)}
 
@@ -47,11 +77,14 @@ class Served:
         return cls(
             model_from_arrays(arrays),
             Penalty(settings["C"], settings["loss"], ClassWeights(**settings["class_weights"])),
-            TieRule(settings["tie_policy"], settings["tie_tolerance"]),
+            TieRule(settings["tie_policy"], settings["tie_tolerance"], settings.get("threshold", 0.0)),
             settings["feature_names"],
             settings["positive_label"],
             resolved.model,
             resolved.version,
+            negative_label=settings.get("negative_label"),
+            sigmoid=Sigmoid(**settings["sigmoid"]) if settings.get("sigmoid") else None,
+            preprocessor=(learnt := settings.get("preprocessing")) and Preprocessor.from_document(learnt),
         )
 
 

@@ -62,11 +62,12 @@ def _store(
     request = trained.request
     content = VersionContent(
         **dict(trained.description()),
-        feature_names=trained.columns.names,
+        feature_names=trained.columns.own_names,
         description=request.description,
         tags=request.tags,
         dataset=request.dataset,
         positive_label=trained.columns.positive_label,
+        negative_label=trained.columns.negative_label,
     )
     scoring, rows = trained.served.to_arrays(), trained.rows.to_arrays()
     return context.store.registry.add(name, to_json(content), scoring, rows, occasion, actor)

@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from softmargin.plots.canvas import BOUNDARY, INK, LOOKS, MARGIN, caption, legend
+from softmargin.plots.canvas import BOUNDARY, INK, LOOKS, MARGIN, THRESHOLD, caption, legend
 from softmargin.plots.frame import SHAPE, Axis, frame
 from softmargin.plots.rows import ScoredRows
 from softmargin.plots.wording import legible
@@ -55,13 +55,16 @@ class _Surface:
         heights = np.abs(scores).clip(max=1)
         return bool(((corners * np.sign(scores)).max(axis=0) < heights / 2 - heights.max() / 20).any())
 
-    def draw(self, axes: Axes) -> dict[str, Artist]:
+    def draw(self, axes: Axes, threshold: float) -> dict[str, Artist]:
         negative, positive = LOOKS[-1].colour, LOOKS[1].colour
         shades = [(negative, 0.2), (negative, 0.08), (INK, 0.0), (positive, 0.06), (positive, 0.16)]
         bands = [-2 * _HUGE, -1, -_TINY, _TINY, 1, 2 * _HUGE]
         axes.contourf(self.xs, self.ys, self.scores, bands, colors=[to_rgba(*shade) for shade in shades])
         entries: dict[str, Artist] = {}
-        for name, gid, wanted, line in ("f = 0", "boundary", [0], BOUNDARY), ("f = ±1", "margins", [-1, 1], MARGIN):
+        curves = [("f = 0", "boundary", [0.0], BOUNDARY), ("f = ±1", "margins", [-1.0, 1.0], MARGIN)]
+        if threshold:
+            curves.append((f"threshold {threshold:.3g}", "threshold", [threshold], THRESHOLD))
+        for name, gid, wanted, line in curves:
             if levels := list(filter(self.crosses, wanted)):
                 plural: dict[str, Any] = {f"{key}s": value for key, value in line.items()}
                 axes.contour(self.xs, self.ys, self.scores, levels, zorder=3, **plural).set_gid(gid)
@@ -114,9 +117,9 @@ def draw_boundary(figure: Figure, rows: ScoredRows, model: Model, names: list[st
     surface = _Surface.of(model, x, y)
 
     axes = figure.add_subplot(box_aspect=SHAPE)
-    curves = surface.draw(axes)
+    curves = surface.draw(axes, rows.threshold)
     legend(figure, _draw_rows(axes, rows, shown, places) | curves)
-    first, second = (legible(name) or f"feature {index}" for index, name in enumerate(names or ("", "")))
+    first, second = (legible(name) or plain for name, plain in zip(names or ("", ""), ("x₁", "x₂"), strict=True))
     axes.set(xlim=x.limits, ylim=y.limits, xlabel=x.label(first), ylabel=y.label(second))
     axes.locator_params(nbins=7, steps=[1, 2, 5, 10])
 

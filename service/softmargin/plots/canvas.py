@@ -3,11 +3,14 @@
 import io
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from matplotlib import font_manager, style
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
 
 from softmargin.schemas.plots import PlotFormat
 
@@ -24,8 +27,9 @@ LOOKS = {1: Look("#0072B2", "o"), -1: Look("#E69F00", "^"), 0: Look("#777777", "
 INK = "#1A1A1A"
 BOUNDARY: dict[str, Any] = {"color": INK, "linestyle": "solid", "linewidth": 1.6}
 MARGIN: dict[str, Any] = {"color": INK, "linestyle": "dashed", "linewidth": 1.0}
+THRESHOLD: dict[str, Any] = {"color": "#CC79A7", "linestyle": "dashdot", "linewidth": 1.8}
 
-_CJK_FONTS = ("Noto Sans CJK SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Arial Unicode MS", "Microsoft YaHei")
+_CJK_CHARACTER = ord("中")
 _STYLE = {
     "text.parse_math": False,
     "svg.fonttype": "none",  # Text stays text, which the viewer draws in any script.
@@ -50,9 +54,21 @@ def legend(figure: Figure, entries: dict[str, Artist]) -> None:
     figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)
 
 
+@cache
+def _fonts() -> list[str]:
+    """The default font, then an installed one with Chinese characters. matplotlib's own list may predate it."""
+    families = ["DejaVu Sans"]
+    for path in sorted(font_manager.findSystemFonts(), key=lambda path: ("regular" not in path.lower(), path)):
+        with suppress(OSError, RuntimeError):  # A file that FreeType cannot read.
+            if (font := FT2Font(path)).get_char_index(_CJK_CHARACTER):
+                font_manager.fontManager.addfont(path)
+                families.append(font.family_name)
+                break
+    return [*families, "sans-serif"]
+
+
 def render(title: str, draw: Drawing, file_format: PlotFormat) -> bytes:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    fonts = {"font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed), "sans-serif"]}
+    fonts = {"font.family": _fonts()}
     metadata = {"Title": title} | ({"Date": None, "Creator": None} if file_format == "svg" else {"Software": None})
     file = io.BytesIO()
     # "default" sets aside any matplotlibrc, which could hand users' text to TeX.

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from softmargin.plots.canvas import BOUNDARY, INK, LOOKS, MARGIN, caption, legend
+from softmargin.plots.canvas import BOUNDARY, INK, LOOKS, MARGIN, THRESHOLD, caption, legend
 from softmargin.plots.rows import ScoredRows
 from softmargin.plots.wording import counted
 from softmargin.svm.arrays import Booleans, Floats, Indices
@@ -87,8 +87,11 @@ def draw_scores(figure: Figure, rows: ScoredRows) -> None:
             entries[f"misclassified ({np.count_nonzero(rows.wrong):,})"] = histogram.draw_errors(axes, wrong)
         histogram.finish(axes, "rows" if rows.labels is None else f"rows of {rows.class_name(value)}")
         boundary, margins = axes.axvline(0, **BOUNDARY), [axes.axvline(level, **MARGIN) for level in (-1, 1)]
+        lines = {"f = 0": boundary, "f = ±1": margins[0]}
+        if rows.threshold:
+            lines[f"threshold {rows.threshold:.3g}"] = axes.axvline(rows.threshold, gid="threshold", **THRESHOLD)
     panels[-1].set_xlabel("score f(x)")
-    legend(figure, entries | {"f = 0": boundary, "f = ±1": margins[0]})
+    legend(figure, entries | lines)
     caption(figure, [rows.summary(), *histogram.notes("The outermost bars include")])
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from softmargin.plots.wording import counted
+from softmargin.plots.wording import counted, legible
 from softmargin.svm.arrays import Booleans, Floats, Points
 from softmargin.svm.model.decision_function import Scores
 from softmargin.svm.model.ties import ABSTAIN
+
+_LONGEST_CLASS = 12  # The legend has four entries in a line.
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class ScoredRows:
     predictions: NDArray[np.int64]
     n_rows: int  # More than there are here, if only a sample was scored.
     support: Booleans | None = None  # Only training rows have it.
+    threshold: float = 0.0
+    class_names: dict[int, str] | None = None
 
     @property
     def classes(self) -> NDArray[np.int64]:
@@ -38,13 +42,15 @@ class ScoredRows:
     def class_name(self, value: int) -> str:
         if value == ABSTAIN:
             return "abstained"
-        return f"{'predicted' if self.labels is None else 'class'} {'+1' if value > 0 else '−1'}"
+        name = f": {legible(self.class_names[value], _LONGEST_CLASS)}" if self.class_names else ""
+        return f"{'predicted' if self.labels is None else 'class'} {'+1' if value > 0 else '−1'}{name}"
+
+    def subject(self) -> str:
+        text = counted(self.n_rows, "row" if self.support is None else "training row")
+        return f"A random {len(self.predictions):,} of {text}" if len(self.predictions) < self.n_rows else text
 
     def summary(self) -> str:
-        n_scored = len(self.predictions)
-        text = counted(self.n_rows, "row" if self.support is None else "training row")
-        if n_scored < self.n_rows:
-            text = f"A random {n_scored:,} of {text}"
+        n_scored, text = len(self.predictions), self.subject()
         if self.labels is None:
             return f"{text} without labels"
         n_correct = int(np.count_nonzero(self.predictions == self.labels))

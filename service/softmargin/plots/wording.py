@@ -6,10 +6,10 @@ _LONGEST_NAME = 48
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling of Persian and Indic words.
 
 
-def legible(name: str) -> str:
+def legible(name: str, longest: int = _LONGEST_NAME) -> str:
     """A user's text on one short line, without the characters that XML cannot hold."""
     line = "".join(each if each.isprintable() or each in _JOINERS else "\ufffd" for each in " ".join(name.split()))
-    return line if len(line) <= _LONGEST_NAME else line[: _LONGEST_NAME - 1] + "…"
+    return line if len(line) <= longest else line[: longest - 1] + "…"
 
 
 def counted(number: int, noun: str) -> str:

@@ -79,6 +79,11 @@ class Frame:
     columns: list[Column]
     named: bool = True  # False for a file with no header, whose columns are named by their positions in it, from 0.
 
+    @classmethod
+    def of_numbers(cls, numbers: Floats, names: list[str] | None) -> "Frame":
+        own = names or map(str, range(numbers.shape[1]))
+        return cls([NumberColumn(name, values) for name, values in zip(own, numbers.T, strict=True)], names is not None)
+
     def __len__(self) -> int:
         return len(self.columns[0])
 

@@ -4,17 +4,12 @@ from typing import Literal
 
 from softmargin.schemas.base import ResponseSchema, only_if_set
 from softmargin.schemas.kernels import KernelSettings
+from softmargin.schemas.notice import Notice as Notice
+from softmargin.schemas.preprocessing import Preprocessing
 from softmargin.schemas.scoring import Samples, Summary
 from softmargin.schemas.search import SearchReport
 from softmargin.svm.model.ties import TiePolicy
 from softmargin.svm.problem import Loss, Scaling
-
-
-class Notice(ResponseSchema):
-    """A warning. New codes may appear."""
-
-    code: str
-    message: str
 
 
 class ClassWeights(ResponseSchema):
@@ -32,6 +27,8 @@ class FitSettings(ResponseSchema):
     scaling: Scaling
     tie_policy: TiePolicy
     tie_tolerance: float
+    threshold: float = 0.0
+    probability: bool = False
     class_weights: ClassWeights | None = only_if_set()
 
 
@@ -84,6 +81,14 @@ class Certificate(ResponseSchema):
     seconds: float
 
 
+class Calibration(ResponseSchema):
+    """P(+1 | x) = 1 / (1 + exp(−(slope·f(x) + intercept))), fitted to the held-out scores of `folds` folds."""
+
+    slope: float
+    intercept: float
+    folds: int
+
+
 class Fit(ResponseSchema):
     n_samples: int
     n_features: int
@@ -93,6 +98,9 @@ class Fit(ResponseSchema):
     certificate: Certificate
     warnings: list[Notice]
     search: SearchReport | None = only_if_set()
+    calibration: Calibration | None = only_if_set()
+    preprocessing: Preprocessing | None = only_if_set()
+    """For a table. `n_features` and `solution` then refer to the features that it makes."""
 
 
 class Solved(Fit):

@@ -8,13 +8,14 @@ from softmargin.schemas.base import WHOLE, RequestSchema, ResponseSchema, check_
 from softmargin.schemas.scoring import TieFields
 from softmargin.svm.model.ties import TiePolicy
 
-Datatype = Literal[
+NumberType = Literal[
     "FP64", "FP32", "FP16", "BF16", "INT64", "INT32", "INT16", "INT8", "UINT64", "UINT32", "UINT16", "UINT8", "BOOL"
 ]
-OutputName = Literal["score", "prediction", "tie"]
+Datatype = Literal[NumberType, "BYTES"]
+OutputName = Literal["score", "prediction", "tie", "probability"]
 
 _EXAMPLE: dict[str, Any] = {"inputs": [{"name": "points", "shape": [2, 2], "datatype": "FP64", "data": [3, 1, 1, 2]}]}
-_NUMBERS = {"type": "array", "items": {"type": ["number", "boolean"]}}
+_VALUES = {"type": "array", "items": {"type": ["number", "boolean", "string", "null"]}}
 
 
 def _rows_by_features(shape: list[int], info: ValidationInfo) -> list[int]:
@@ -26,9 +27,9 @@ def _rows_by_features(shape: list[int], info: ValidationInfo) -> list[int]:
     return rows_by_features
 
 
-def _exactly_one(inputs: list["InputTensor"]) -> list["InputTensor"]:
-    if len(inputs) != 1:
-        raise ValueError(f"There are {len(inputs)} tensors. Send all features in one, of shape [rows, features]")
+def _not_empty(inputs: list["InputTensor"]) -> list["InputTensor"]:
+    if not inputs:
+        raise ValueError("There are 0 tensors. Send the inputs that the model's metadata lists")
     return inputs
 
 
@@ -65,16 +66,14 @@ class InferenceParameters(_Parameters, TieFields):
 
 class InputTensor(RequestSchema):
     name: str
-    """Any name will do."""
+    """Any name will do for a lone tensor. Of several, each is named after its column."""
     shape: Annotated[
         list[Annotated[int, Field(lt=2**63), WHOLE]], Field(fail_fast=True), AfterValidator(_rows_by_features)
     ]
-    """[rows, features], or [features] for one row."""
+    """[rows, features], or [features] for one row. A column is [rows] or [rows, 1]."""
     datatype: Datatype
     parameters: InputParameters | None = None
-    data: Annotated[list[Any], WithJsonSchema({"anyOf": [_NUMBERS, {"type": "array", "items": _NUMBERS}]})] | None = (
-        None
-    )
+    data: Annotated[list[Any], WithJsonSchema({"anyOf": [_VALUES, {"type": "array", "items": _VALUES}]})] | None = None
     """Row by row, flat or nested. Left out if the tensor is binary."""
 
     @property
@@ -101,19 +100,24 @@ class InferenceRequest(RequestSchema):
     model_name: str | None = None
     """Ignored: the path names the model. KServe's client sends it."""
     parameters: InferenceParameters | None = None
-    inputs: Annotated[list[InputTensor], Field(fail_fast=True), AfterValidator(_exactly_one)]
-    """Exactly one tensor."""
-    outputs: Annotated[list[RequestedOutput], Field(fail_fast=True, max_length=3)] | None = None
-    """All three, if left out or empty."""
+    inputs: Annotated[list[InputTensor], Field(fail_fast=True), AfterValidator(_not_empty)]
+    """One tensor of all features or, for a model of a table, one for each column."""
+    outputs: Annotated[list[RequestedOutput], Field(fail_fast=True, max_length=4)] | None = None
+    """All that the model has, if left out or empty."""
 
     @property
     def n_rows(self) -> int:
-        return self.inputs[0].shape[0]
+        first = self.inputs[0]
+        return max(first.shape) if self.has_columns else first.shape[0]
+
+    @property
+    def has_columns(self) -> bool:
+        return len(self.inputs) > 1 or self.inputs[0].datatype == "BYTES"
 
 
 class TensorMetadata(ResponseSchema):
     name: str
-    datatype: Datatype
+    datatype: Datatype = Field(json_schema_extra={"x-opt-in": ["BYTES"]})
     shape: list[int]
     """−1 stands for any number of rows."""
 
@@ -127,6 +131,9 @@ class OutputTensor(TensorMetadata):
 class TieParameters(ResponseSchema):
     tie_policy: TiePolicy
     tie_tolerance: float
+    threshold: float
+    warnings: str | None = only_if_set()
+    """Such as a category that training never saw."""
 
 
 class InferenceResponse(ResponseSchema):

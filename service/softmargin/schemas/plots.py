@@ -9,7 +9,7 @@ from softmargin.schemas.base import Location
 from softmargin.schemas.rows import LabelledRows, Labels, Rows
 from softmargin.schemas.scoring import TieFields
 
-PlotKind = Literal["boundary", "scores", "losses", "search"]
+PlotKind = Literal["boundary", "scores", "losses", "search", "roc", "precision_recall", "calibration"]
 PlotFormat = Literal["svg", "png"]
 
 

@@ -189,6 +189,9 @@ class QuestionFields(RequestSchema):
     def _faults_of_problem(self, problem: QuestionProblem) -> Iterator[tuple[Location, str]]:
         if problem.search is not None:
             yield ("problem", "search"), "Students must know the settings. Remove `search`, and give `kernel` and `C`"
+        if problem.threshold or problem.probability:
+            field = "threshold" if problem.threshold else "probability"
+            yield ("problem", field), f"Answers are graded at f = 0, without probabilities. Remove `{field}`"
         if self.hyperplane is not None and (problem.kernel.type != "linear" or problem.scaling != "none"):
             yield ("hyperplane",), "A hyperplane scores the rows as posted. Remove the problem's kernel and scaling"
 

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from softmargin.errors import Forbidden
-from softmargin.schemas.base import Location, NonNegative, RequestSchema, refuse
+from softmargin.schemas.base import Location, NonNegative, RequestSchema, check_count, refuse
 from softmargin.schemas.points import PointRows as PointRows
 from softmargin.schemas.points import PostedPoints
 from softmargin.schemas.points import Vector as Vector
@@ -40,6 +40,13 @@ def _permitted(dataset: str, info: ValidationInfo) -> str:
     return dataset
 
 
+def _within_limits(records: list[dict[str, Any]], info: ValidationInfo) -> list[dict[str, Any]]:
+    if info.context is not None:
+        check_count(len(records), "rows", info.context.settings, "max_rows")
+        check_count(len(records[0]), "columns", info.context.settings, "max_features")
+    return records
+
+
 def _distinct(names: list[str]) -> list[str]:
     first: dict[str, int] = {}
     refuse(
@@ -52,6 +59,9 @@ def _distinct(names: list[str]) -> list[str]:
 
 ShortText = Annotated[str, Field(max_length=256)]
 FeatureNames = Annotated[list[ShortText], Field(fail_fast=True), AfterValidator(_distinct)]
+# Values are checked where their column's type is known.
+Value = Annotated[Any, WithJsonSchema({"type": ["number", "string", "boolean", "null"]})]
+Records = Annotated[list[dict[str, Value]], Field(fail_fast=True, min_length=1), AfterValidator(_within_limits)]
 Labels = Annotated[
     list[int],
     PlainValidator(_exactly_plus_or_minus_one),
@@ -63,15 +73,25 @@ DatasetId = Annotated[str, Field(pattern=ID_PATTERN), AfterValidator(_permitted)
 
 class Rows(RequestSchema):
     points: PostedPoints | None = None
-    """Rows of finite numbers, all of one length, or sparse rows. Required unless `dataset` is given."""
+    """Rows of finite numbers, all of one length, or sparse rows. Send this, `records` or `dataset`."""
+    records: Records | None = None
+    """Rows by column name. A value is a number, text, a boolean or null."""
     dataset: DatasetId | None = None
     """The id of an uploaded data set, in place of posted rows."""
     feature_names: FeatureNames | None = None
-    """The names of the columns of `points`. Where the model has names too, columns are matched by name."""
+    """The names of the columns of `points`. Where the model has names too, columns are matched by name.
+    With `records`, the order of their columns."""
+
+    @property
+    def source(self) -> str:
+        """The field that holds the rows."""
+        return "records" if self.records is not None else "points" if self.dataset is None else "dataset"
 
     @property
     def n_rows(self) -> int | None:
         """How many rows are posted. None for a data set."""
+        if self.records is not None:
+            return len(self.records)
         return None if self.points is None else int(self.points.shape[0])
 
     @model_validator(mode="after")
@@ -81,15 +101,18 @@ class Rows(RequestSchema):
 
     def _faults(self) -> Iterator[tuple[Location, str]]:
         """Faults between fields. Subclasses add their own."""
-        if self.points is None and self.dataset is None:
-            yield ("points",), "Send `points`, or the id of an upload as `dataset`"
-        if self.points is not None and self.dataset is not None:
-            yield ("dataset",), "Send `points` or `dataset`, not both"
+        if self.points is None and self.records is None:
+            if self.dataset is None:
+                yield ("points",), "Send `points`, `records`, or the id of an upload as `dataset`"
+        elif self.dataset is not None:
+            yield ("dataset",), f"Send `{'records' if self.points is None else 'points'}` or `dataset`, not both"
+        elif self.points is not None and self.records is not None:
+            yield ("records",), "Send `points` or `records`, not both"
 
 
 class LabelledRows(Rows):
     labels: Labels | None = None
-    """1 or -1 for each row. Required with `points`."""
+    """1 or -1 for each row. Required with `points` and `records`."""
 
     def _faults(self) -> Iterator[tuple[Location, str]]:
         yield from super()._faults()

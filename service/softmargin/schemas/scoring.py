@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from softmargin.schemas.base import NonNegative, Positive, RequestSchema, ResponseSchema, Share, only_if_set
+from softmargin.schemas.notice import Notice
 from softmargin.schemas.rows import LabelledRows, Rows, SampleWeights, Vector
 from softmargin.svm.model.report import LossName, Region
 from softmargin.svm.model.ties import TiePolicy
@@ -24,6 +25,8 @@ class TieFields(RequestSchema):
     """Overrides the version's policy. A hyperplane's is `positive`."""
     tie_tolerance: NonNegative | None = None
     """Overrides the version's tolerance. A hyperplane's is 0."""
+    threshold: float | None = None
+    """Overrides the score at which the version's predictions change. A hyperplane's is 0."""
 
 
 class ScoreRequest(Rows):
@@ -87,6 +90,15 @@ class Summary(ResponseSchema):
     accuracy: float
     """`n_correct` over all rows, abstentions included."""
     confusion: Confusion
+    precision: float | None = None
+    """Of the class +1. It and the next five are unweighted, and null where they are undefined."""
+    recall: float | None = None
+    """An abstention counts as a miss, here and in `f1` and `balanced_accuracy`."""
+    f1: float | None = None
+    balanced_accuracy: float | None = None
+    roc_auc: float | None = None
+    """From the scores, whatever the threshold, as is `average_precision`."""
+    average_precision: float | None = None
     required_correct: int | None = only_if_set()
     passed: bool | None = only_if_set()
 
@@ -97,6 +109,8 @@ class Scores(ResponseSchema):
     version: int | None = only_if_set()
     scores: list[float]
     """f(x) of each row; exactly 0.0 where rounding cannot tell it from zero. Not probabilities."""
+    warnings: list[Notice] | None = only_if_set()
+    """Present if something in the rows deserves a look, such as a category that training never saw."""
 
 
 class Predictions(Scores):
@@ -105,6 +119,11 @@ class Predictions(Scores):
     ties: list[bool]
     tie_policy: TiePolicy
     tie_tolerance: float
+    threshold: float = 0.0
+    classes: list[str | None] | None = only_if_set()
+    """The predictions by name, if the version's labels had names."""
+    probabilities: list[float] | None = only_if_set()
+    """Of +1, if the version was trained with `probability`."""
 
 
 class Evaluation(Predictions):
@@ -125,6 +144,9 @@ class Samples(Evaluation):
     """The training rows' evaluation and multipliers. `summary` covers all rows, also on one page of them."""
 
     points: list[list[float]] | None = only_if_set()
+    """Absent if the rows hold categories or text."""
+    records: list[dict[str, float | str | None]] | None = only_if_set()
+    """The rows before preprocessing, if the version has any."""
     labels: list[Literal[1, -1]] | None = only_if_set()
     alpha: list[float]
     mu: list[float] | None

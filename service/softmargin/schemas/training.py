@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 
 from softmargin.schemas.base import Location, NonNegative, Positive, RequestSchema, TimeLimit
 from softmargin.schemas.kernels import KernelRequest, LinearKernel
+from softmargin.schemas.preprocessing import PreprocessingRequest
 from softmargin.schemas.rows import FeatureNames, LabelledRows, SampleWeights, ShortText
 from softmargin.schemas.search import SearchRequest
 from softmargin.svm.model.ties import TiePolicy
@@ -16,6 +17,7 @@ Tags = (
     Annotated[list[ShortText], Field(fail_fast=True, max_length=100)]
     | Annotated[dict[ShortText, ShortText], Field(fail_fast=True, max_length=100)]
 )
+ClassName = Annotated[ShortText, Field(min_length=1)]
 
 
 class ClassWeightsRequest(RequestSchema):
@@ -42,16 +44,25 @@ class TrainingRequest(LabelledRows):
     class_weights: Literal["balanced"] | ClassWeightsRequest | None = None
     scaling: Scaling = "none"
     """Fitted here, stored, and applied when scoring. `minmax` maps to [−1, 1]."""
+    preprocessing: PreprocessingRequest | None = None
+    """How a table's columns become features. Of those, `scaling` applies to the columns of numbers alone."""
     tie_policy: TiePolicy = "positive"
-    """The prediction for a score of zero: +1, −1 or null."""
+    """The prediction for a score at the threshold: +1, −1 or null."""
     tie_tolerance: NonNegative = 0.0
-    """Any |score| up to this is a tie as well."""
+    """Any score this near the threshold is a tie as well."""
+    threshold: float = 0.0
+    """Scores above it predict +1, and those below it −1. It does not change the fit."""
+    probability: bool = False
+    """True also fits a sigmoid to held-out scores, so that predictions come with probabilities."""
     time_limit: TimeLimit = 60.0
     """Seconds of work, not counting the wait for a free worker."""
     search: SearchRequest | None = None
     """Choose the kernel and C by cross-validation. `{}` picks a grid."""
     feature_names: FeatureNames | None = None
     """Kept with the version, so that later rows can be matched to it by name."""
+    positive_label: ClassName | None = None
+    """With `negative_label`, names for the labels 1 and -1. Predictions then come with `classes`."""
+    negative_label: ClassName | None = None
     description: Annotated[str, Field(max_length=10_000)] | None = None
     tags: Tags | None = None
     """A list of texts, or an object of texts. It comes back as it was sent."""
@@ -60,6 +71,13 @@ class TrainingRequest(LabelledRows):
         yield from super()._faults()
         if self.hard_margin and self.C is not None:
             yield ("C",), "A hard margin has no C. Remove `C`, or set `hard_margin` to false"
+        if self.dataset is not None and self.preprocessing is not None and self.preprocessing.column_types:
+            yield ("preprocessing", "column_types"), "A data set has its types. Set `column_types` when you upload it"
+        if (self.positive_label is None) != (self.negative_label is None):
+            absent = "positive_label" if self.positive_label is None else "negative_label"
+            yield (absent,), "Name both classes or neither. Either way, `labels` holds 1 and -1"
+        elif self.positive_label is not None and self.positive_label == self.negative_label:
+            yield ("negative_label",), "The two classes have the same name. Give each its own"
         if self.search is not None:
             if self.search.C is not None and self.hard_margin:
                 yield ("search", "C"), "A hard margin has no C. Search over `kernels` alone"

@@ -121,7 +121,7 @@ async def version_ready(call: CurrentCall, name: Name, ref: Ref) -> ModelReady:
 @router.post(_MODEL + "/infer", **_INFER)
 @needs("predict")
 async def model_infer(call: CurrentCall, name: Name) -> Response:
-    """`score`, `prediction` (0 for an abstention) and `tie` of each row, from the latest version."""
+    """`score`, `prediction` (0 for an abstention), `tie` and any `probability` of each row, from the latest version."""
     return await _infer(call, name, "latest")
 
 

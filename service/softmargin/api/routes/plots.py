@@ -41,12 +41,12 @@ async def _picture(
 async def plot_training_rows(
     call: CurrentCall, name: Name, ref: Ref, kind: Kind = None, format: PlotFormat = "svg"
 ) -> Response:
-    """The boundary, the scores or the losses on the training rows, or the results of the version's search."""
+    """A picture of the version on its training rows, or of the results of its search."""
     return await _picture(call, None, name, ref, kind, format)
 
 
 @router.post(VERSION_PATH + "/plot", response_class=Response, responses=_PICTURE, openapi_extra=takes(PlotRequest))
 @needs("read")
 async def plot_rows(call: CurrentCall, name: Name, ref: Ref, kind: Kind = None, format: PlotFormat = "svg") -> Response:
-    """The boundary, the scores or the losses on rows of your own, such as a test set."""
+    """A picture of the version on rows of your own, such as a test set."""
     return await _picture(call, await call.body(PlotRequest), name, ref, kind, format)

@@ -1,4 +1,4 @@
-"""From scores to predictions, under an explicit rule for a score of zero."""
+"""From scores to predictions, under an explicit rule for a score at the threshold."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -23,8 +23,14 @@ class Predictions(NamedTuple):
 class TieRule:
     policy: TiePolicy = "positive"
     tolerance: float = 0.0
+    threshold: float = 0.0
 
-    def predict(self, scores: Floats) -> Predictions:
+    def predict(self, scores: Floats, bounds: Floats | float = 0.0) -> Predictions:
+        """A score within its rounding `bounds` of the threshold is a tie. At 0, the model has already seen to that."""
+        if self.threshold:
+            with np.errstate(over="ignore"):
+                scores = scores - self.threshold
+            scores[np.abs(scores) <= bounds] = 0.0
         ties = np.abs(scores) <= self.tolerance
         labels = np.sign(scores).astype(np.int64)
         labels[ties] = _LABEL_OF_A_TIE[self.policy]
