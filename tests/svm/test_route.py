@@ -44,7 +44,15 @@ def text_like(n_rows, n_features, **settings):
         (dense(501, 2, kernel=RBF), "smo, on_costly_factor"),
         (dense(501, 2, kernel=RBF, C=1e4), "on_cheap_factor, smo, on_costly_factor"),
         (dense(501, 2, kernel=RBF, C=None), "on_cheap_factor, smo, on_costly_factor"),
-        (text_like(600, 5000), "smo, on_costly_factor"),
+        (text_like(600, 5000), "coordinate_descent, smo, on_costly_factor"),
+        (text_like(600, 5000, C=None), "coordinate_descent, smo, on_costly_factor"),
+        (text_like(600, 5000, kernel=RBF), "smo, on_costly_factor"),
+        (text_like(5000, 500), "coordinate_descent, on_features, smo"),
+        (dense(2000, 200, C=0.1), "coordinate_descent, on_features, smo"),
+        (dense(2000, 200, C=10.0), "on_features, smo"),
+        (dense(2000, 200, C=None), "on_features, smo"),
+        (dense(200, 2000, C=10.0), "coordinate_descent, on_features, smo, high_precision"),
+        (dense(20_000, 20, C=0.01), "on_features, smo"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -62,9 +70,10 @@ def test_an_exact_tolerance_gets_the_rational_solvers_that_training_has_not_trie
     assert names(dense(1001, 2), EXACT) == ""
 
 
-def test_a_problem_that_is_too_large_for_one_solver_goes_to_the_next():
-    problem = dense(300, 3000)
-    roomy, tight = train(problem, Budget()), train(problem, Budget(memory=30 << 20))
+@pytest.mark.parametrize(("shape", "memory"), [((300, 3000), 30 << 20), ((90, 10_000), 30 << 20)])
+def test_a_problem_that_is_too_large_for_one_solver_goes_to_the_next(shape, memory):
+    problem = dense(*shape)
+    roomy, tight = train(problem, Budget()), train(problem, Budget(memory=memory))
     assert tight.certificate.status == "optimal"
     assert tight.scores.values == pytest.approx(roomy.scores.values, abs=1e-8)
 

@@ -10,6 +10,7 @@ from softmargin.svm.model.report import Margins, hinge
 from softmargin.svm.model.rounding import ROUNDING, UNIT
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.prepare.duplicates import locate
+from softmargin.svm.prepare.passes import combine_features
 
 Status = Literal["optimal", "approximate"]
 
@@ -76,11 +77,11 @@ def certify(data: Prepared, costs: Floats, model: Model, alpha: Floats, terms: S
 def _linear_weights(data: Prepared, model: LinearModel, beta: Floats, donor: int, excess: float) -> _Weights:
     assert data.coordinates is not None
     w, origin = model.w * data.coordinates.scale, data.coordinates.offset / data.coordinates.scale
-    combined, size = combine(data.features, beta)
+    combined, size = combine_features(data, beta)
     # The features are centred, but the inputs were rounded where they stood.
     rounding = 2 * ROUNDING * size + UNIT * np.abs(beta).sum() * np.abs(origin) * (size > 0)
     mismatch = norm(np.maximum(0, np.abs(w - combined) - rounding))
-    feasible = combined - combine(data.features[[donor]], np.array([excess]))[0]
+    feasible = combined - combine(data.features_of(np.array([donor])), np.array([excess]))[0]
     return _Weights(float(w @ w), float(feasible @ feasible), mismatch and mismatch / np.float64(norm(w)))
 
 

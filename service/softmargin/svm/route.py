@@ -6,14 +6,18 @@ from softmargin.svm.arrays import is_sparse
 from softmargin.svm.budget import Budget
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.solvers.base import EXACT, FULL_ACCURACY, Solution, Solver
+from softmargin.svm.solvers.coordinate_descent import coordinate_descent
 from softmargin.svm.solvers.exact.problem import MAX_POSTED_ROWS
 from softmargin.svm.solvers.exact.solver import exact, high_precision
 from softmargin.svm.solvers.interior_point import on_cheap_factor, on_costly_factor, on_features
+from softmargin.svm.solvers.work import cycles_per_row, interior_point_cycles
 
 SMALL_ROWS, EXACT_FEATURES = 100, 10  # Rational pivots take milliseconds, and the fractions stay short.
 _SMALL_ENTRIES = 10_000  # Rows × features that are cheap to turn into rational numbers.
 _RESCUE_ROWS = 500  # Up to here, high precision can take over where float64 fails.
 _DENSE_FEATURES, _SPARSE_FEATURES = 2500, 1000  # An interior-point step costs rows × features².
+_FEWEST_FEATURES = 32  # Below this, an interior-point step is little more than a pass over the rows.
+_LITTLE_WORK = 5e7  # Cycles: about 20 ms.
 _STIFF = 1e4  # From this C·K(x, x) on, SMO slows down, and the interior-point method does not.
 
 
@@ -36,7 +40,9 @@ def route(data: Prepared, tolerance: float = FULL_ACCURACY) -> list[Step]:
 
     solvers: list[Solver]
     if data.kernel.type == "linear" and narrow:
-        solvers = [on_features, smo]
+        solvers = [coordinate_descent, on_features, smo] if _suits_descent(data) else [on_features, smo]
+    elif data.kernel.type == "linear" and n_rows > SMALL_ROWS:
+        solvers = [coordinate_descent, smo, on_costly_factor]
     elif n_rows <= SMALL_ROWS or data.costs.max() * data.diagonal.max() >= _STIFF:
         solvers = [on_cheap_factor, smo, on_costly_factor]
     else:
@@ -48,6 +54,17 @@ def route(data: Prepared, tolerance: float = FULL_ACCURACY) -> list[Step]:
     elif n_rows <= _RESCUE_ROWS:
         fallbacks.append(Step(high_precision))
     return [first, *fallbacks]
+
+
+def _suits_descent(data: Prepared) -> bool:
+    """Whether coordinate descent is likely to be faster than the interior-point method."""
+    n_rows, n_features = len(data.labels), data.points.shape[1]
+    rival = interior_point_cycles(data.points)
+    if n_rows <= SMALL_ROWS or n_features < _FEWEST_FEATURES or rival < _LITTLE_WORK:
+        return False
+    # An α crosses its range in about C‖x‖² steps. With more features than rows, few have that far to go.
+    stiffness = 0.0 if n_features > n_rows else float(data.costs @ data.diagonal) / n_rows
+    return (10 + 2 * stiffness) * n_rows * cycles_per_row(data.points) < rival * 0.6
 
 
 def exact_is_promised(data: Prepared) -> bool:

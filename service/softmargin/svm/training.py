@@ -67,8 +67,6 @@ def train(problem: Problem, budget: Budget) -> Fit:
 
 def warm_up() -> None:
     """Loads every solver, so that no request waits for an import or for compilation."""
-    import softmargin.svm.compiled_passes
-    import softmargin.svm.native.gram  # noqa: F401
     from softmargin.svm.solvers import smo
 
     smo.warm_up()

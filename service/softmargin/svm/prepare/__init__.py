@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from softmargin.errors import InvalidRequest
-from softmargin.svm.arrays import Floats, Indices, Points, is_full, squared_norms, to_dense, to_sparse
+from softmargin.svm.arrays import Floats, Indices, Points, is_full, is_sparse, to_dense, to_sparse
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.scaling import Scaler, centring, polynomial_coordinates
 from softmargin.svm.prepare.columns import Columns
 from softmargin.svm.prepare.duplicates import distinct_rows
+from softmargin.svm.prepare.passes import feature_norms
 from softmargin.svm.problem import Penalty, Problem
 
 _FULL = 1 / 6  # From this share of entries on, dense arithmetic is the faster.
@@ -34,23 +35,35 @@ class Prepared:
     row_of_posted: Indices  # The row that each of those went into.
     coordinates: Scaler | None  # From the caller's coordinates to those of `features`.
     shift: Floats | None  # Still to be subtracted from `features`: a polynomial kernel on scaled sparse data only.
+    threads: int  # For passes over the rows.
 
     @cached_property
     def features(self) -> Points:
-        """The rows as solvers see them."""
+        """The rows as solvers see them. It is a copy of the data, which `features_of` avoids."""
         rows = self.points if len(self.labels) == self.points.shape[0] else self.points[self.point_of_row]
         return self.place(rows)
 
+    def features_of(self, rows: Indices | slice) -> Points:
+        return self.features[rows] if is_sparse(self.points) else self.place(self.points[self.point_of_row[rows]])
+
     def place(self, points: Points) -> Points:
         """Other points in the coordinates of `features`."""
-        return points if self.coordinates is None else self.coordinates.apply(points)
+        coordinates = self.coordinates
+        if coordinates is None or not (coordinates.offset.any() or (coordinates.scale != 1).any()):
+            return points
+        return coordinates.apply(points)
+
+    @cached_property
+    def norms(self) -> Floats:
+        """‖x‖² of each row of `features`."""
+        return feature_norms(self)
 
     @cached_property
     def diagonal(self) -> Floats:
         """K(xᵢ, xᵢ) of each row."""
         if self.kernel.type == "rbf":
             return np.ones(len(self.labels))
-        norms = squared_norms(self.features)
+        norms = self.norms
         if self.shift is not None:
             norms = norms - 2 * (self.features @ self.shift) + self.shift @ self.shift
         return self.kernel.of_products(norms)
@@ -72,7 +85,9 @@ class Prepared:
         penalty, costs = _price(problem, _sample_weights(problem))
         costs = _row_costs(problem, costs[self.posted], self.row_of_posted)
         other = replace(self, problem=problem, penalty=penalty, costs=costs)
-        vars(other).update({name: value for name, value in vars(self).items() if name in ("features", "diagonal")})
+        vars(other).update(
+            {name: value for name, value in vars(self).items() if name in ("features", "norms", "diagonal")}
+        )
         return other
 
     def per_point(self, values: Floats) -> Floats:
@@ -109,7 +124,7 @@ def prepare(problem: Problem, budget: Budget) -> Prepared:
         )
         prepared = Prepared(
             problem, penalty, kernel, scaler, points, row_keys // 2, labels, row_costs, posted, row_of_posted,
-            coordinates, shift,
+            coordinates, shift, budget.threads,
         )  # fmt: skip
         _refuse_overflow(prepared)
     return prepared
@@ -164,10 +179,12 @@ def _distinct_points(points: Points, posted: Indices, budget: Budget) -> tuple[P
     if densify:
         points = np.ascontiguousarray(to_dense(points), dtype=float)
     else:
-        points = to_sparse(points).astype(float)
-        points.sum_duplicates()
-        points.eliminate_zeros()
-    return distinct_rows(points)
+        points = to_sparse(points).astype(float, copy=False)
+        if not (points.has_canonical_format and points.data.all()):
+            points = points.copy()
+            points.sum_duplicates()
+            points.eliminate_zeros()
+    return distinct_rows(points, budget)
 
 
 def _resolve(problem: Problem, points: Points, weights: Floats) -> tuple[Kernel, Scaler | None]:
@@ -190,7 +207,7 @@ def _resolve(problem: Problem, points: Points, weights: Floats) -> tuple[Kernel,
 
 
 def _refuse_overflow(prepared: Prepared) -> None:
-    sizes = squared_norms(prepared.features) if prepared.kernel.type == "rbf" else prepared.diagonal
+    sizes = prepared.norms if prepared.kernel.type == "rbf" else prepared.diagonal
     overflows = ~np.isfinite(4 * sizes)
     if overflows.any():
         row = prepared.posted[np.argmax(overflows[prepared.row_of_posted])]

@@ -3,18 +3,47 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from softmargin.svm.arrays import Floats, Indices, Points, blocks, is_sparse, row_blocks, to_dense, to_sparse
+from softmargin.svm.arrays import Floats, Indices, Points, blocks, is_sparse, row_blocks, row_dots, to_dense, to_sparse
+from softmargin.svm.budget import Budget
+from softmargin.svm.native.threads import parallel_map
 
 # Up to this many rows are always put in the order of their hashes, so that the posted order has no effect at all.
 _CANONICAL_ROWS = 1000
 
 
-def distinct_rows(points: Points) -> tuple[Points, Indices]:
+def distinct_rows(points: Points, budget: Budget) -> tuple[Points, Indices]:
     """The distinct rows, and the place of each row among them. Sparse points must be in canonical format."""
     n_rows = points.shape[0]
-    hashes = _hashes(points)
-    if n_rows > _CANONICAL_ROWS and np.diff(np.sort(hashes)).all():
-        return points, np.arange(n_rows)
+    if n_rows <= _CANONICAL_ROWS:
+        firsts, places = _group(points)
+        return points[firsts], places
+    # Equal rows have equal projections, which cost a tenth as much as hashes. Only rows that share one are hashed.
+    projections = _projections(points, budget)
+    order = np.argsort(projections)
+    shared = np.diff(projections[order]) == 0
+    suspects = np.sort(order[np.append(shared, False) | np.append(False, shared)])
+    original = np.arange(n_rows)
+    if len(suspects):
+        firsts, places = _group(points[suspects])
+        original[suspects] = suspects[firsts][places]
+    kept = original == np.arange(n_rows)
+    return points if kept.all() else points[np.flatnonzero(kept)], (np.cumsum(kept) - 1)[original]
+
+
+def _projections(points: Points, budget: Budget) -> NDArray[np.int64]:
+    """The bits of each row's product with a fixed vector."""
+    vector = np.random.default_rng(0).random(points.shape[1])
+    if not isinstance(points, np.ndarray):
+        return (row_dots(points, vector) + 0.0).view(np.int64)
+    parts = list(blocks(len(points), (1 << 22) // len(vector)))
+    return (np.concatenate(parallel_map(lambda part: row_dots(points[part], vector), parts, budget)) + 0.0).view(
+        np.int64
+    )
+
+
+def _group(points: Points) -> tuple[Indices, Indices]:
+    """One row of each set of equal ones, in the order of their hashes, and the place of each row among those."""
+    n_rows, hashes = points.shape[0], _hashes(points)
     order = np.argsort(hashes)
     is_new = np.concatenate([[True], np.diff(hashes[order]) != 0])
     repeats = np.flatnonzero(~is_new)
@@ -23,7 +52,7 @@ def distinct_rows(points: Points) -> tuple[Points, Indices]:
         is_new[later] = (points[order[later]] != points[order[later - 1]]).sum(axis=1) > 0
     places = np.empty(n_rows, dtype=np.intp)
     places[order] = np.cumsum(is_new) - 1
-    return points[order[is_new]], places
+    return order[is_new], places
 
 
 def locate(rows: Points, points: Points) -> Indices | None:

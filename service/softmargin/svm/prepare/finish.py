@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, combine, is_full, norm, to_dense
+from softmargin.svm.arrays import Floats, is_full, norm, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import Candidate
 from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores
 from softmargin.svm.model.rounding import ROUNDING, UNIT
 from softmargin.svm.prepare import Prepared
+from softmargin.svm.prepare.passes import combine_features
 from softmargin.svm.row_terms import terms_of_rows
 from softmargin.svm.solvers.base import Solution
 
@@ -22,7 +23,7 @@ def finish(prepared: Prepared, solution: Solution, budget: Budget) -> Candidate:
     model: Model
     beta, w, coefficients = solution.alpha * prepared.labels, solution.w, solution.coefficients
     if prepared.kernel.type == "linear":
-        w = combine(prepared.features, beta)[0] if w is None else w
+        w = combine_features(prepared, beta)[0] if w is None else w
         model = LinearModel(0.0, norm(w), w if prepared.scaler is None else w / prepared.scaler.scale)
     else:
         model = kernel_model(prepared, prepared.per_point(beta) if coefficients is None else coefficients)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from softmargin.svm.arrays import Floats
 from softmargin.svm.budget import Budget
 from softmargin.svm.native.compiling import compiled, inlined
 from softmargin.svm.native.simd import WIDEST
@@ -46,7 +47,14 @@ def finish(dual: Dual, matrix: KernelMatrix, size: int, tolerance: float, max_cy
     budget, free, violations = matrix.budget, dual.free(), dual.kkt_violations(dual.intercept())
     urgency = np.where(free, np.inf, violations) if np.count_nonzero(free) < size else violations
     block = dual.part(np.sort(np.argpartition(-urgency, size - 1)[:size]))
-    gram = matrix.block(block.rows)
+    found = optimise(block, matrix.block(block.rows), tolerance, max_cycles, budget)
+    dual.beta[block.rows] = block.beta
+    return found._replace(cycles=found.cycles + size**2 * matrix.cycles_per_value)
+
+
+def optimise(block: Dual, gram: Floats, tolerance: float, max_cycles: float, budget: Budget) -> Finish:
+    """Move the block to its own optimum, given its kernel matrix."""
+    size = len(block.rows)
     shift, ridge = float(np.median(gram.diagonal())) or 1.0, 4 * float(np.finfo(float).eps) * math.sqrt(size)
     upper, independent = factorise(gram, np.flatnonzero(block.free()), shift, ridge, budget)
     rank, members, scratch = len(independent), np.resize(independent, size), np.empty((2, size))
@@ -59,8 +67,7 @@ def finish(dual: Dual, matrix: KernelMatrix, size: int, tolerance: float, max_cy
         )  # fmt: skip
         pivots, cycles = pivots + taken, cycles + spent
         budget.tick()
-    dual.beta[block.rows] = block.beta
-    return Finish(pivots, cycles + starting_cycles(size, len(independent), matrix), block.violation() if done else 0.0)
+    return Finish(pivots, cycles + size * len(independent) ** 2 / 12, block.violation() if done else 0.0)
 
 
 @inlined

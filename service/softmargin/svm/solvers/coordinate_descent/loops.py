@@ -1,0 +1,141 @@
+"""The compiled loops, on rows in CSR form. Dense rows come with no column numbers."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from softmargin.svm.native.compiling import compiled, inlined, unsigned
+from softmargin.svm.prepare.loops import CSR
+
+_PREFETCHED = 256  # Entries at the start of a row. The processor finds the rest by itself.
+_RELAXATION = 1.3  # Each step goes this much past the minimum along its coordinate, which saves sweeps.
+_KEPT = 0.1  # A row stays in the sweeps while it is within this share of the largest violation of violating.
+_MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407  # Of Knuth's 64-bit random numbers.
+_VECTOR = "float64[::1]"
+_POINTS = "Array(float64, 2, 'C', readonly=True)"
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Asks the processor to bring an entry into its cache, and does not wait."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(prefetch, [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))])
+
+    return types.void(array, types.intp), generate
+
+
+@inlined
+def _prefetch_row(values: Any, columns: Any, starts: Any, row: int) -> None:
+    """In random order, waiting for sparse rows would take most of the time."""
+    for entry in range(starts[row], min(starts[row + 1], starts[row] + _PREFETCHED), 16):
+        _prefetch(values, entry)
+        if len(columns):
+            _prefetch(columns, entry)
+
+
+@inlined
+def _dot(values: Any, columns: Any, starts: Any, row: int, w: Any) -> Any:
+    entries, total = values[starts[row] : starts[row + 1]], w.dtype.type(0)
+    if len(columns):
+        places = columns[starts[row] : starts[row + 1]]
+        for k in range(len(entries)):
+            total += entries[k] * w[places[k]]
+    else:
+        for k in range(len(entries)):
+            total += entries[k] * w[k]
+    return total
+
+
+@inlined
+def _add(values: Any, columns: Any, starts: Any, row: int, weight: float, w: Any) -> None:
+    entries, factor = values[starts[row] : starts[row + 1]], w.dtype.type(weight)
+    if len(columns):
+        places = columns[starts[row] : starts[row + 1]]
+        for k in range(len(entries)):
+            w[places[k]] += factor * entries[k]
+    else:
+        for k in range(len(entries)):
+            w[k] += factor * entries[k]
+
+
+@compiled(f"void({_POINTS}, int64[::1], {_VECTOR}, {_VECTOR}, float32[:, ::1], {_VECTOR})", reorder_sums=True)
+def copy_centred(points: Any, rows: Any, centre: Any, factors: Any, copies: Any, norms: Any) -> None:
+    for place in range(len(rows)):
+        point, copy, norm = points[rows[place]], copies[place], 0.0
+        for k in range(len(centre)):
+            entry = (point[k] - centre[k]) * factors[k]
+            copy[k] = entry
+            norm += entry * entry
+        norms[place] = norm
+
+
+@compiled(f"void({CSR}, int64[::1], real[::1], {_VECTOR})", reorder_sums=True)
+def dots(values: Any, columns: Any, starts: Any, rows: Any, w: Any, out: Any) -> None:
+    for place in range(len(rows)):
+        _prefetch_row(values, columns, starts, rows[min(place + 2, len(rows) - 1)])
+        out[place] = _dot(values, columns, starts, rows[place], w)
+
+
+@compiled(f"void({CSR}, int64[::1], {_VECTOR}, real[::1])", reorder_sums=True)
+def add_rows(values: Any, columns: Any, starts: Any, rows: Any, weights: Any, w: Any) -> None:
+    for place in range(len(rows)):
+        _prefetch_row(values, columns, starts, rows[min(place + 2, len(rows) - 1)])
+        _add(values, columns, starts, rows[place], weights[place], w)
+
+
+@inlined
+def _shuffle(rows: Any, count: int, state: Any) -> Any:
+    for place in range(count - 1):
+        state = state * unsigned(_MULTIPLIER) + unsigned(_INCREMENT)
+        other = place + np.int64(((state >> unsigned(32)) * unsigned(count - place)) >> unsigned(32))
+        rows[place], rows[other] = rows[other], rows[place]
+    return state
+
+
+@compiled(
+    f"int64({CSR.replace('real', 'float32')}, {', '.join([_VECTOR] * 6)},"
+    f" float32[::1], int64[::1], int64, {'float64, ' * 5})",
+    reorder_sums=True,
+)
+def sweep(
+    values: Any, columns: Any, starts: Any, offsets: Any, norms: Any, beta: Any, lower: Any, upper: Any, residual: Any,
+    change: Any, active: Any, seed: int, b: float, penalty: float, violation: float, target: float, max_visits: float,
+) -> int:  # fmt: skip
+    """Moves β on the active rows, in random order, until they violate by at most `target`. Returns the rows visited.
+
+    `residual` stays as it was, and `change` gathers the change of w from 0. So float32 rounds only that change. The
+    centred product of rows i and j is xᵢ·xⱼ − offsetᵢ − offsetⱼ, and `norms` is that of a row with itself.
+    """
+    n_active, visits, state = len(active), 0, unsigned(seed)
+    imbalance = offset_sum = 0.0
+    while violation > target and visits < max_visits:
+        state = _shuffle(active, n_active, state)
+        threshold, violation, kept = -_KEPT * violation, 0.0, 0
+        for place in range(n_active):
+            _prefetch(starts, active[min(place + 4, n_active - 1)])
+            _prefetch_row(values, columns, starts, active[min(place + 2, n_active - 1)])
+            i = active[place]
+            term = _dot(values, columns, starts, i, change) - imbalance * offsets[i] - offset_sum
+            old, excess = beta[i], residual[i] - term - b - penalty * imbalance
+            own = max(excess if old < upper[i] else -np.inf, -excess if old > lower[i] else -np.inf)
+            if own >= threshold:
+                active[kept] = i
+                kept += 1
+            if own > 0:
+                violation = max(violation, own)
+                beta[i] = min(max(old + _RELAXATION * excess / (norms[i] + penalty), lower[i]), upper[i])
+                _add(values, columns, starts, i, beta[i] - old, change)
+                imbalance += beta[i] - old
+                offset_sum += (beta[i] - old) * offsets[i]
+        visits, n_active = visits + n_active + 1, kept
+        b += penalty * imbalance
+        violation = max(violation, abs(penalty * imbalance))
+    return visits

@@ -1,0 +1,127 @@
+"""The rows of a linear problem as the compiled loops take them, and the products with them that threads share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from softmargin.svm.arrays import Floats, Indices, Points, blocks, is_full, is_sparse, to_dense
+from softmargin.svm.budget import Budget
+from softmargin.svm.native.threads import parallel_for, parallel_map
+from softmargin.svm.prepare import Prepared
+from softmargin.svm.prepare.loops import Csr, as_csr
+from softmargin.svm.solvers.coordinate_descent import loops
+from softmargin.svm.solvers.work import cycles_per_row
+
+_CENTRE_SAMPLE = 1024
+_CYCLES_PER_PART, _MOST_PARTS = 2e6, 8  # A sum is cut into parts by its size alone, so that threads cannot change it.
+_GRAM_ROWS = 192
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Rows at one precision."""
+
+    csr: Csr
+    n_features: int
+    cycles_per_row: float
+    budget: Budget
+
+    @classmethod
+    def of(cls, points: Points, precision: type[np.floating[Any]], budget: Budget) -> "Matrix":
+        return cls(as_csr(points, precision), points.shape[1], cycles_per_row(points), budget)
+
+    def dots(self, rows: Indices, w: Floats) -> Floats:
+        dots, w = np.empty(len(rows)), w.astype(self.csr[0].dtype, copy=False)
+        parallel_map(lambda part: loops.dots(*self.csr, rows[part], w, dots[part]), self._parts(len(rows)), self.budget)
+        return dots
+
+    def combine(self, rows: Indices, weights: Floats) -> Floats:
+        """Σ weightᵢxᵢ."""
+
+        def sum_of(part: slice) -> Floats:
+            total = np.zeros(self.n_features, self.csr[0].dtype)
+            loops.add_rows(*self.csr, rows[part], weights[part], total)
+            return total
+
+        first, *others = parallel_map(sum_of, self._parts(len(rows)), self.budget)
+        return sum(others, first)
+
+    def _parts(self, n_rows: int) -> list[slice]:
+        cycles, count = n_rows * self.cycles_per_row, 1
+        while count < _MOST_PARTS and cycles > count**2 * (_CYCLES_PER_PART + 4 * self.n_features):
+            count *= 2
+        return list(blocks(max(1, n_rows), -(-n_rows // count)))
+
+
+class Rows:
+    """The features in float32, about their mean, and in float64 as they are held already.
+
+    Images and embeddings share a large common direction, which would slow the descent. Under Σβ = 0 the origin makes
+    no difference, so it is taken out: from dense rows as they are copied, and from sparse ones through `offsets`.
+    """
+
+    def __init__(self, data: Prepared, budget: Budget) -> None:
+        assert data.coordinates is not None
+        self._data, self._budget, n_rows = data, budget, len(data.labels)
+        if isinstance(data.points, np.ndarray):
+            self._source, self._scale = data.point_of_row, data.coordinates.scale
+            sample = data.features_of(slice(None, None, 1 + n_rows // _CENTRE_SAMPLE))
+            self.mean = sample.mean(axis=0)
+            self._origin = data.coordinates.offset + self.mean * self._scale
+            self.exact = Matrix.of(data.points, np.float64, budget)
+            points, factors = self.exact.csr[0].reshape(data.points.shape), 1 / self._scale
+            copies, self.norms = np.empty((n_rows, len(factors)), np.float32), np.empty(n_rows)
+
+            def copy(part: slice) -> None:
+                loops.copy_centred(points, self._source[part], self._origin, factors, copies[part], self.norms[part])
+
+            parallel_for(copy, n_rows, budget, 3.0 * copies.size)
+            self.rough, self.offsets = Matrix.of(copies, np.float32, budget), np.zeros(n_rows)
+        else:
+            self._source, self._scale = np.arange(n_rows), np.ones(data.points.shape[1])
+            self.rough, self.exact = (Matrix.of(data.features, real, budget) for real in (np.float32, np.float64))
+            sample = np.arange(0, n_rows, 1 + n_rows // _CENTRE_SAMPLE // 4)
+            self.mean = self._origin = self.exact.combine(sample, np.full(len(sample), 1 / len(sample)))
+            self.offsets = self.rough.dots(self._source, self.mean) - self.mean @ self.mean / 2
+            self.norms = np.maximum(data.diagonal - 2 * self.offsets, 1e-6 * data.diagonal)
+
+    def rough_dots(self, rows: Indices, w: Floats) -> Floats:
+        return self.rough.dots(rows, w) - (self.mean @ w if is_sparse(self._data.points) else 0.0)
+
+    def exact_dots(self, rows: Indices, w: Floats) -> Floats:
+        unscaled = w / self._scale
+        return self.exact.dots(self._source[rows], unscaled) - self._origin @ unscaled
+
+    def exact_sum(self, rows: Indices, weights: Floats) -> Floats:
+        total: Floats = self.exact.combine(self._source[rows], weights) - weights.sum() * self._origin
+        return total / self._scale
+
+    def gather(self, rows: Indices) -> Points:
+        """A float64 copy of some rows. Sparse ones keep only the columns that they use, the largest first."""
+        points = self._data.features_of(rows)
+        if isinstance(points, np.ndarray):
+            return points
+        sizes = np.bincount(points.indices, points.data**2, points.shape[1])
+        used = np.flatnonzero(sizes)
+        places = np.zeros(len(sizes), np.int32)
+        places[used[np.argsort(-sizes[used])]] = np.arange(len(used))
+        return csr_array((points.data, places[points.indices], points.indptr), (len(rows), max(1, len(used))))
+
+    def gram(self, rows: Indices) -> Floats:
+        """The rows' products with each other, in float64."""
+        points, gram = self.gather(rows), np.empty((len(rows), len(rows)))
+        points = to_dense(points) if is_full(points, 1 / 20) else points
+
+        def fill(part: slice) -> None:
+            strip = to_dense(points[part.start :] @ points[part].T)
+            gram[part.start :, part], gram[part, part.start :] = strip, strip.T
+
+        parallel_map(fill, list(blocks(len(rows), _GRAM_ROWS)), self._budget)
+        return gram
+
+    def cycles_per_product(self) -> float:
+        """Of one entry of `gram`, of which half are copies."""
+        n_entries = len(self.exact.csr[0]) / (len(self.exact.csr[2]) - 1)
+        return 5 + min(self.exact.n_features / 20, n_entries)

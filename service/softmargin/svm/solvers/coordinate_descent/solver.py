@@ -1,0 +1,176 @@
+"""The solver's rounds. Each moves β by sweeps, conjugate gradients or Newton's method, and makes the residuals afresh.
+
+A sweep moves one β at a time, and so cannot keep Σβ = 0. An augmented Lagrangian holds that: with t = Σβ, a row's
+gradient has b + ρt in place of b, and after each sweep b rises by ρt. What is left of t is taken out after the round.
+"""
+
+import math
+
+import numpy as np
+
+from softmargin.svm.arrays import Floats, Indices
+from softmargin.svm.budget import Budget
+from softmargin.svm.prepare import Prepared
+from softmargin.svm.solvers.base import FULL_ACCURACY, Solution
+from softmargin.svm.solvers.coordinate_descent import conjugate_gradients, loops
+from softmargin.svm.solvers.coordinate_descent.rows import Rows
+from softmargin.svm.solvers.smo import active_set
+from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.work import interior_point_cycles
+
+_PENALTY = 0.01  # ρ, as a share of the mean ‖x‖².
+_REDUCTION, _SETTLED_REDUCTION = 0.2, 1e-3  # Of the violation in one round of sweeps, before and after rows settle.
+_SETTLED = 0.005  # The share of the free rows that may still change sides in a round.
+_NEAR = 0.2  # Rows within this share of the violation of violating take part in the sweeps.
+_SAMPLED_FROM = 16_384  # Rows. A first w from an eighth of them spares most of the others their first sweep.
+_STEPS_PER_DIGIT = 10  # Of conjugate gradients, each of which costs about as much as a sweep.
+_ROUGH = 1e-3  # A row further than this from violating needs no residual in float64.
+_ROUNDING_LEVEL = 1e-9  # Below this violation, rounds that do not halve it have met the rounding of the residuals.
+_PATIENCE, _LAST_PATIENCE = 30, 2  # Rounds that may gain nothing above it, and below it.
+_CYCLES_PER_CALL = 5e8  # The most between two ticks.
+
+
+def solve(data: Prepared, budget: Budget, tolerance: float, start: Solution | None) -> Solution | None:
+    budget.reserve(24 * data.points.size + 64 * data.points.shape[1] + 200 * len(data.labels), "This training set")
+    rows, scale = Rows(data, budget), data.cost_scale
+    if not 1e-20 < rows.norms.mean() < 1e20:
+        return None
+    descent = _Descent(data, rows, tolerance, budget)
+    if start is not None:
+        descent.start_from(start.alpha * scale)
+    descent.run(max_cycles=interior_point_cycles(data.points))  # Past that, the next solver is likely to be faster.
+    dual, w = descent.dual, descent.w
+    if np.ptp(data.labels - dual.residual) < _ROUNDING_LEVEL:  # The features tell nothing, and w is mere rounding.
+        w = np.zeros_like(w)
+    b = float(dual.intercept() - rows.mean @ w) if scale == 1 else None
+    return Solution(np.abs(dual.beta) / scale, "coordinate_descent", descent.iterations, w / scale, b=b)
+
+
+class _Descent:
+    def __init__(self, data: Prepared, rows: Rows, tolerance: float, budget: Budget) -> None:
+        self.data, self.rows, self.labels, self.tolerance, self.budget = data, rows, data.labels, tolerance, budget
+        n_rows, costs = len(data.labels), data.costs * data.cost_scale
+        self.dual, self.w = Dual.at_zero(data.labels, costs), np.zeros(data.points.shape[1])
+        # Where the costs are small t is too, and b could not otherwise travel as far as it must.
+        self.penalty = max(_PENALTY * rows.norms.mean(), 10 / costs.sum())
+        self.drift = np.zeros(n_rows)  # How far each residual may have moved since it was made.
+        self.changed = n_rows  # Rows that reached or left a bound in the last round.
+        self.gradients_next = False
+        self.iterations, self.cycles, self.newton_cycles = 0, 0.0, 0.0
+        self.round_cycles = 1e6 + 60 * n_rows + 20 * len(self.w)  # The interpreter's share, and NumPy's.
+
+    def start_from(self, alpha: Floats) -> None:
+        before = self.dual.beta.copy()
+        self.dual.beta[:] = np.clip(alpha * self.labels, self.dual.lower, self.dual.upper)
+        self._refresh(before, math.inf)
+
+    def run(self, max_cycles: float) -> None:
+        dual, enough, least, highest, idle = self.dual, self.tolerance, math.inf, 0.0, 0
+        while not self._is_within(enough) and self.cycles < max_cycles:
+            violation, objective = dual.violation(), float(dual.beta @ (self.labels + dual.residual)) / 2
+            if violation < least / 2 or objective > 1.0001 * highest:
+                least, highest, idle = min(least, violation), max(highest, objective), 0
+            elif (idle := idle + 1) > (_PATIENCE if violation > _ROUNDING_LEVEL else _LAST_PATIENCE):
+                return
+            self.budget.tick(math.sqrt(np.clip(np.log(least) / np.log(self.tolerance), 0, 1)))
+            enough = max(self.tolerance, 4 * self._round(violation))
+
+    def _is_within(self, violation: float) -> bool:
+        if self.dual.violation() <= violation and self.drift.any():
+            self._refresh(self.dual.beta.copy(), math.inf)
+        return self.dual.violation() <= violation
+
+    def _round(self, violation: float) -> float:
+        """Returns the violation that rounding leaves, if the round has found it, and else 0."""
+        dual, floor, visits = self.dual, 0.0, 0
+        before, free, violations = dual.beta.copy(), dual.free(), dual.kkt_violations(dual.intercept())
+        n_free = int(np.count_nonzero(free))
+        block, settled = (
+            min(n_free + max(128, n_free // 8, 2 * self.changed), len(free)),
+            self.changed < _SETTLED * n_free,
+        )
+        newton_cycles = self._newton_estimate(block, n_free)
+        # Newton's method waits until the others have spent as much as it will, which at worst doubles the time.
+        if newton_cycles <= self.cycles - self.newton_cycles / 2:
+            floor = self._newton(np.sort(np.argpartition(np.where(free, -np.inf, -violations), block - 1)[:block]))
+        elif self.gradients_next and settled and newton_cycles > 20 * _STEPS_PER_DIGIT * self._step_cycles(n_free):
+            self._gradients(np.flatnonzero(free | (violations > 0)))
+        else:
+            visits = self._sweep(violations, _SETTLED_REDUCTION if settled else _REDUCTION)
+        self._refresh(before, 2 * violation)
+        self.changed = int(np.count_nonzero((dual.free() != free) | (~free & (dual.beta != before))))
+        digits = np.log10(violation / np.float64(dual.violation()))
+        self.gradients_next = bool(visits > _STEPS_PER_DIGIT * n_free * digits if visits else digits > 0.3)
+        return floor
+
+    def _sweep(self, violations: Floats, reduction: float) -> int:
+        dual, rows, violation, n_rows = self.dual, self.rows, float(violations.max()), len(violations)
+        active, row_cycles = np.flatnonzero(violations >= -_NEAR * violation), rows.rough.cycles_per_row
+        # Rows that are set aside may come to violate, so a round is short, but worth its fresh residuals.
+        max_visits = max(2 * len(active), n_rows / 2 + 3 * self.round_cycles / row_cycles)
+        if n_rows > _SAMPLED_FROM and not dual.beta.any():
+            active, max_visits = np.random.default_rng(0).permutation(n_rows)[: n_rows // 8], n_rows / 4
+        visits = loops.sweep(
+            *rows.rough.csr, rows.offsets, rows.norms, dual.beta, dual.lower, dual.upper, dual.residual,
+            np.zeros(len(self.w), np.float32), active, self.iterations, dual.intercept(), self.penalty, violation,
+            max(reduction * violation, self.tolerance / 4), min(max_visits, _CYCLES_PER_CALL / row_cycles),
+        )  # fmt: skip
+        self.iterations += math.ceil(visits / len(active))
+        self.cycles += visits * row_cycles
+        return visits
+
+    def _gradients(self, rows: Indices) -> None:
+        face, points, step_cycles = self.dual.part(rows), self.rows.gather(rows), self._step_cycles(len(rows))
+        norms, max_steps = self.data.diagonal[rows], 10 + int(self.cycles / step_cycles)
+        steps = conjugate_gradients.ascend(face, points, norms, self.tolerance / 2, max_steps, self.budget)
+        self.dual.beta[rows] = face.beta
+        self.iterations += steps
+        self.cycles += (10 + steps) * step_cycles
+
+    def _step_cycles(self, n_rows: int) -> float:
+        return 2e5 + n_rows * self.rows.rough.cycles_per_row
+
+    def _newton_estimate(self, size: int, n_free: int) -> float:
+        """The rows that changed sides in the last round, and the dependent ones, stand for the pivots to come."""
+        if size > active_set.largest_block(self.budget):
+            return math.inf
+        rank = min(n_free, len(self.w) + 1)
+        starting = size**2 * self.rows.cycles_per_product() + size * rank**2 / 12
+        return starting + 2 * (self.changed + n_free - rank) * (1000 + rank * (rank + size / 2) + 4 * size)
+
+    def _newton(self, rows: Indices) -> float:
+        block = self.dual.part(rows)
+        block.residual[:] = self.labels[rows] - self.rows.exact_dots(rows, self.w)
+        finish = active_set.optimise(block, self.rows.gram(rows), FULL_ACCURACY, self.cycles, self.budget)
+        self.dual.beta[rows] = block.beta
+        self.iterations += finish.pivots
+        self.newton_cycles += finish.cycles + len(rows) ** 2 * self.rows.cycles_per_product()
+        return finish.floor
+
+    def _refresh(self, before: Floats, drift: float) -> None:
+        """After β has moved from `before`. Rows too far from violating for `drift` to matter keep their residuals."""
+        dual, rows = self.dual, self.rows
+        _balance(dual)
+        self.w += rows.exact_sum(*dual.moves_since(before))
+        self.drift += drift
+        stale = np.flatnonzero((dual.kkt_violations(dual.intercept()) >= -self.drift - _ROUGH) | (dual.beta != before))
+        dual.residual[stale], self.drift[stale] = self.labels[stale] - rows.rough_dots(stale, self.w), 0.0
+        if dual.violation() < _ROUGH:
+            near = np.flatnonzero(dual.kkt_violations(dual.intercept()) > -_ROUGH)
+            dual.residual[near] = self.labels[near] - rows.exact_dots(near, self.w)
+        self.cycles += self.round_cycles + len(stale) * rows.rough.cycles_per_row / 2
+
+
+def _balance(dual: Dual) -> None:
+    """Makes Σβ = 0: on the free rows if they have the room, and else on those that lose the least by it."""
+    imbalance = dual.beta.sum()
+    if not abs(imbalance) > 2e-16 * np.abs(dual.beta).sum():
+        return
+    room = np.minimum(dual.beta - dual.lower, dual.upper - dual.beta)
+    if room.sum() > 2 * abs(imbalance):
+        dual.beta -= room * (imbalance / room.sum())
+        return
+    order = np.argsort(np.sign(imbalance) * dual.residual)
+    room = np.minimum((dual.beta - dual.lower if imbalance > 0 else dual.upper - dual.beta)[order], abs(imbalance))
+    dual.beta[order] -= np.sign(imbalance) * np.clip(abs(imbalance) - (np.cumsum(room) - room), 0, room)
+    np.clip(dual.beta, dual.lower, dual.upper, out=dual.beta)
