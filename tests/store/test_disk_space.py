@@ -10,6 +10,7 @@ import pytest
 
 from softmargin.errors import StorageUnavailable
 from softmargin.store.sqlite import FILE_NAME
+from tests.support.processes import eventually
 from tests.support.requests import ROOT, answer, job_when, problem, submit, train
 
 MIB = 1 << 20
@@ -72,3 +73,11 @@ def test_a_store_of_format_1_learns_to_shrink(tmp_path, open_store):
     add(store, 8)
     store.registry.delete_model("m")
     assert sum(each.stat().st_size for each in tmp_path.glob(f"{file.name}*")) < MIB
+
+
+def test_a_large_write_reaches_the_file_after_its_commit(tmp_path, open_store, monkeypatch):
+    monkeypatch.setattr("softmargin.store.sqlite._KEPT_LOG_BYTES", 2 * MIB)
+    store = open_store(data_dir=tmp_path)
+    add(store, 9)
+    assert store.registry.training_rows(store.registry.resolve("m", "1"))["points"].sum() == 9 * MIB // 8
+    assert eventually(lambda: (tmp_path / FILE_NAME).stat().st_size > 9 * MIB)

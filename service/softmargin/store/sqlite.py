@@ -19,9 +19,13 @@ from softmargin.store.disk_space import Reserve, allow_shrinking, shrink
 FILE_NAME = "softmargin.db"
 _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _BUSY_SECONDS = 60  # A writer may wait while another stores a gigabyte.
+_PAGE_BYTES = 16 << 10  # For a new store. Arrays are written in less than half the time of SQLite's usual 4 KiB.
+_CHECKPOINT_PAGES = 250
+_KEPT_LOG_BYTES = 64 << 20
 
 
 def _configure(connection: sqlite3.Connection) -> None:
+    connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
     # Of several processes that create the file at once, all but one are refused here without waiting.
     for _ in range(100):
         with suppress(sqlite3.OperationalError):
@@ -30,8 +34,8 @@ def _configure(connection: sqlite3.Connection) -> None:
         time.sleep(0.01)
     # Some builds overwrite all that is deleted, for which the log would need as much room again.
     connection.executescript(
-        "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
-        "PRAGMA secure_delete = FAST"
+        f"PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {_KEPT_LOG_BYTES};"
+        f"PRAGMA secure_delete = FAST; PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}"
     )
 
 
@@ -46,6 +50,7 @@ class SQLiteDatabase(Database):
             )
         self._path = path.absolute()
         self._reserve = Reserve(self._path.with_name("reserve"))
+        self._log = self._path.with_name(f"{path.name}-wal")
         self._locks = self._path.with_name("locks")
         self.engine = create_engine(
             URL.create("sqlite", database=str(self._path)), creator=self._connect, max_overflow=-1, paramstyle="named"
@@ -77,7 +82,20 @@ class SQLiteDatabase(Database):
     def write(self) -> Iterator[Connection]:
         with reporting_outages(), self.engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+            before = self._log_bytes()
             yield connection
+            # A commit is safe once it is in the log. Nobody need wait while a large one is copied into the file.
+            is_large = self._log_bytes() > max(before, _KEPT_LOG_BYTES)
+            connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {0 if is_large else _CHECKPOINT_PAGES}")
+        if is_large:
+            threading.Thread(target=self._checkpoint, daemon=True).start()
+
+    def _log_bytes(self) -> int:
+        return self._log.stat().st_size if self._log.exists() else 0
+
+    def _checkpoint(self) -> None:
+        with suppress(sqlite3.Error), closing(self._connect()) as connection:  # A later commit tries again.
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     @contextmanager
     def deleting(self) -> Iterator[Connection]:
