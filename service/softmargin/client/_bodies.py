@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
 from os import PathLike
 from typing import Any, Protocol
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic_core import PydanticSerializationError, to_json
 
+from softmargin.client._frames import NUMBERS, frame_rows
 from softmargin.errors import InvalidRequest
 from softmargin.schemas.binary import BinaryBody, can_hold
 from softmargin.schemas.datasets import Dataset
@@ -21,9 +21,9 @@ class SparseMatrix(Protocol):
     def tocsr(self) -> Any: ...
 
 
-Points = ArrayLike | SparseMatrix | Dataset  # A data frame is array-like, and so is the text of a data set's id.
+# A data frame is array-like, and so is the text of a data set's id.
+Points = ArrayLike | Sequence[Mapping[str, Any]] | SparseMatrix | Dataset
 
-_NUMBERS = "biuf"
 _MOST_NUMBERS_AS_TEXT = 10_000
 
 
@@ -36,9 +36,9 @@ def with_rows(points: Points, labels: ArrayLike | None, fields: Mapping[str, Any
             raise InvalidRequest.at("/dataset", "This is no data set's id. For a file, pass client.upload(file).")
         rows = {"dataset": points}
     elif isinstance(points, Sequence):
-        rows = {"points": points}
+        rows = {"records" if points and isinstance(points[0], Mapping) else "points": points}
     elif hasattr(points, "columns"):
-        rows = _frame(points)
+        rows = frame_rows(points, fields.get("feature_names"))
     elif hasattr(points, "tocsr"):
         rows = {"points": _sparse(points)}
     else:
@@ -108,36 +108,10 @@ def _matrix(points: Any) -> Any:
 def _sparse(points: Any) -> Any:
     _check_two_dimensions(points, points.shape)
     rows = points.tocsr()
-    if rows.dtype.kind not in _NUMBERS:
+    if rows.dtype.kind not in NUMBERS:
         raise InvalidRequest.at("/points", f"A sparse matrix must hold real numbers, and this one has {rows.dtype}.")
     if rows.dtype == bool or not can_hold(rows.data) or not rows.has_canonical_format:
         rows = rows.copy()  # The caller's matrix stays as it is.
         rows.sum_duplicates()
         rows = rows.astype(float, copy=False)
     return rows
-
-
-def _frame(frame: Any) -> dict[str, Any]:
-    names = list(frame.columns)
-    if not names or len(set(names)) < len(names):
-        raise InvalidRequest.at("/points", "A data frame needs at least one column, and a distinct name for each.")
-    rows = {"points": np.column_stack([_column(frame, name) for name in names])}
-    if not all(isinstance(name, Integral) for name in names):
-        return rows | {"feature_names": list(map(str, names))}
-    # Numbers are what pandas calls columns that have no names, so these go by position.
-    if names != sorted(names):
-        raise InvalidRequest.at("/points", "Columns with numbers for names go by position. Put them in order.")
-    return rows
-
-
-def _column(frame: Any, name: object) -> Any:
-    column = np.asarray(frame[name])
-    if column.dtype.kind not in _NUMBERS and not (
-        column.dtype == object and all(isinstance(cell, Real) for cell in column)
-    ):
-        raise InvalidRequest.at("/points", f"Column {name!r} holds more than numbers. Drop it, or convert it.")
-    numbers = column.astype(float)
-    if len(faulty := np.flatnonzero(~np.isfinite(numbers))):
-        detail = f"Column {name!r} has a missing or infinite value. Fill it, or drop the row."
-        raise InvalidRequest.at(f"/points/{faulty[0]}", detail)
-    return numbers

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypedDict
 from numpy.typing import ArrayLike
 
 from softmargin.schemas.datasets import DecimalMark, Delimiter, Format
+from softmargin.svm.model.kernels import KernelType
 from softmargin.svm.model.report import LossName
 from softmargin.svm.model.ties import TiePolicy
 from softmargin.svm.problem import Loss, Scaling
@@ -18,22 +19,33 @@ class RowOptions(TypedDict, total=False):
 class PredictOptions(RowOptions, total=False):
     tie_policy: TiePolicy
     tie_tolerance: float
+    threshold: float
 
 
-class EvaluateOptions(PredictOptions, total=False):
+class LabelledOptions(PredictOptions, total=False):
+    positive_label: str | float | None  # Lets `labels` hold any two values.
+
+
+class EvaluateOptions(LabelledOptions, total=False):
     sample_weights: ArrayLike | None
     losses: Sequence[LossName] | None
     required_accuracy: float | None
 
 
-class TrainingOptions(PredictOptions, total=False):
+class TrainingOptions(LabelledOptions, total=False):
     C: float | None
     hard_margin: bool
     loss: Loss
-    kernel: Mapping[str, Any]
+    kernel: KernelType | Mapping[str, Any]
+    gamma: float | Literal["scale"]  # With the next two, for a kernel that is given by its name.
+    degree: int
+    coef0: float
     sample_weights: ArrayLike | None
-    class_weights: Literal["balanced"] | Mapping[str, float] | None
+    class_weights: Literal["balanced"] | Mapping[Any, float] | None
     scaling: Scaling
+    preprocessing: Mapping[str, Any] | None
+    probability: bool
+    negative_label: str | None  # With both names, `labels` holds 1 and -1, as over HTTP.
     time_limit: float
     search: Mapping[str, Any] | None
     description: str | None

@@ -80,7 +80,7 @@ def is_long(points: Points, body: Mapping[str, Any], *, is_watched: bool = False
         return True
     if isinstance(points, Dataset):
         n_rows, n_numbers = points.n_samples, points.n_samples * points.n_features
-    elif hasattr(rows := body["points"], "shape"):
+    elif hasattr(rows := body.get("records") or body["points"], "shape"):
         n_rows, n_numbers = rows.shape[0], rows.size
         is_plain = body.get("kernel") in (None, {"type": "linear"}) and _time_limit(body) <= _DEFAULT_TIME_LIMIT
         if n_numbers > _MOST_QUEUED_NUMBERS and is_plain and not is_watched:
