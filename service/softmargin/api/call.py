@@ -14,7 +14,7 @@ from starlette.types import Receive
 from softmargin.api.auth import Caller, Headers
 from softmargin.api.operation import runner
 from softmargin.api.service import Service
-from softmargin.api.spool import SpooledRequest
+from softmargin.api.spool import UNCOUNTED_BYTES, SpooledRequest
 from softmargin.errors import TooLarge, UnsupportedMediaType
 from softmargin.operations.context import perform
 from softmargin.operations.tallies import Tally
@@ -43,29 +43,43 @@ class Call:
     spooled: SpooledRequest
     received: int = 0  # Bytes of the body.
     counts: tuple[str, Tally] | None = None  # A model's name, and what this request adds to its metrics.
+    _has_whole_body: bool = False
+
+    async def _next_chunk(self, setting: str) -> bytes:
+        """The body is refused once it is known to pass the limit of that name."""
+        if not self.received:
+            if self.headers.get(b"content-encoding", b"identity") != b"identity":
+                raise UnsupportedMediaType("Send the body uncompressed, with no Content-Encoding.")
+            self._admit(int(self.headers.get(b"content-length", 0)), setting)
+        message = await self.receive()
+        if message["type"] == "http.disconnect":
+            raise Abandoned
+        chunk: bytes = message.get("body", b"")
+        self.received += len(chunk)
+        self._has_whole_body = not message.get("more_body")
+        self._admit(self.received, setting)
+        return chunk
+
+    def _admit(self, size: int, setting: str) -> None:
+        if size > (limit := getattr(self.service.settings, setting)):
+            hint = "Send the rows in binary or as an upload" if setting == "max_body" else "Send less"
+            raise TooLarge(
+                f"The body is past the limit of {limit:,} bytes. {hint}, or raise SOFTMARGIN_{setting.upper()}."
+            )
+        if size > UNCOUNTED_BYTES:
+            self.spooled.reserve(size)
 
     async def chunks(self, setting: str = "max_body") -> AsyncIterator[bytes]:
-        """The body as it arrives, refused once it is known to pass the limit of that name."""
-        if self.headers.get(b"content-encoding", b"identity") != b"identity":
-            raise UnsupportedMediaType("Send the body uncompressed, with no Content-Encoding.")
-        limit, size = getattr(self.service.settings, setting), int(self.headers.get(b"content-length", 0))
-        while size <= limit:
-            self.spooled.reserve(size)
-            message = await self.receive()
-            if message["type"] == "http.disconnect":
-                raise Abandoned
-            self.received += len(chunk := message.get("body", b""))
-            if (size := max(size, self.received)) <= limit:
-                self.spooled.reserve(size)
-                yield chunk
-                if not message.get("more_body"):
-                    return
-        hint = "Send the rows in binary or as an upload" if setting == "max_body" else "Send less"
-        raise TooLarge(f"The body is past the limit of {limit:,} bytes. {hint}, or raise SOFTMARGIN_{setting.upper()}.")
+        """What is left of the body, as it arrives."""
+        while not self._has_whole_body:
+            yield await self._next_chunk(setting)
 
     async def content(self, setting: str = "max_body") -> bytes | Path:
         """The whole body or, for a large one, a file that lasts until the request is answered."""
-        return await self.spooled.keep(self.chunks(setting))
+        first = await self._next_chunk(setting)
+        if self._has_whole_body and self.received <= UNCOUNTED_BYTES:
+            return first
+        return await self.spooled.keep(first, self.chunks(setting))
 
     async def body(self, schema: type[Schema]) -> Body[Schema]:
         media_type = self.headers.get(b"content-type", b"application/json").partition(b";")[0].strip().lower()

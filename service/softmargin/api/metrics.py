@@ -71,15 +71,17 @@ class Metrics:
             )
         )
 
-    def observe(self, method: str, route: str, status: int, seconds: float) -> None:
+    def observe(self, method: str, route: str, status: int, times: list[float]) -> None:
         method = method if method in _METHODS else "other"
-        self._requests(method, route, status).inc()
-        self._seconds(method, route).observe(seconds)
+        self._requests(method, route, status).inc(len(times))
+        histogram = self._seconds(method, route)
+        for seconds in times:
+            histogram.observe(seconds)
 
-    def count(self, model: str, tally: Tally) -> None:
+    def count(self, model: str, tally: Tally, repeats: int) -> None:
         for counter, amount in zip(self._counters_of(self._model_labels.of(model)), tally, strict=True):
             if amount:
-                counter.inc(amount)
+                counter.inc(repeats * amount)
 
     def render(self) -> bytes:
         return generate_latest(self._registry)

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from softmargin.api.resolver import Resolver
 from softmargin.api.spool import Spool
 from softmargin.operations.context import Context, start_fit_worker, start_worker
+from softmargin.operations.rehearsal import start_rehearsed_worker
 from softmargin.operations.training import run_job
 from softmargin.settings import Settings
 from softmargin.workers.jobs import JobRunner
@@ -36,7 +37,8 @@ class Service:
         express = 0 if transient else settings.express_workers
         rush = QueueLimits(_MOST_WAITING, _FITS_WAITING, settings.max_wait)
         limits = rush if settings.max_queue is None else QueueLimits(settings.max_queue)
-        self.fit_workers = Scheduler(partial(start_fit_worker, settings), settings.fit_workers, limits, express)
+        start = start_fit_worker if transient else start_rehearsed_worker
+        self.fit_workers = Scheduler(partial(start, settings), settings.fit_workers, limits, express)
         # Large bodies, uploads, plots and exports have their own workers, so that they never wait for a fit.
         limits = rush._replace(patient_length=_DATA_TASKS_WAITING)
         self.data_workers = Scheduler(partial(start_worker, settings), _DATA_WORKERS, limits, express)

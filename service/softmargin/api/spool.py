@@ -14,7 +14,7 @@ from softmargin.errors import Busy, StorageUnavailable
 Result = TypeVar("Result")
 
 _PREFIX = "softmargin-upload-"
-_UNCOUNTED_BYTES = 16 << 10  # No more than its connection costs. The length of the queues bounds these.
+UNCOUNTED_BYTES = 16 << 10  # No more than its connection costs. The length of the queues bounds these.
 _BODY_IN_MEMORY, _ALL_IN_MEMORY = 1 << 20, 32 << 20
 _BATCH_BYTES = 128 << 10
 
@@ -52,25 +52,26 @@ class SpooledRequest:
 
     def reserve(self, size: int) -> None:
         """Makes room for a body of `size` bytes in all. A request that is alone always finds room."""
-        if size <= max(self._n_bytes, _UNCOUNTED_BYTES):
+        if size <= self._n_bytes:
             return
         others = self._spool.n_bytes - self._n_bytes
         if others and others + size > self._spool.max_bytes:
             raise Busy("Too many large requests are waiting. Try again shortly, or raise SOFTMARGIN_MAX_SPOOL.")
         self._n_bytes, self._spool.n_bytes = size, others + size
 
-    async def keep(self, chunks: AsyncIterator[bytes]) -> bytes | Path:
+    async def keep(self, first: bytes, rest: AsyncIterator[bytes]) -> bytes | Path:
         """The body, or the file that holds it."""
-        batch: list[bytes] = []
-        batch_size, file = 0, None
-        async for chunk in chunks:
-            batch.append(chunk)
-            batch_size += len(chunk)
+        batch, batch_size, file = [first], len(first), None
+        while True:
             if file is None and not self._fits_in_memory():
                 file = await self.new_file()
             if file is not None and batch_size >= _BATCH_BYTES:
                 await self._spool.on_disk(_append, file, batch)
                 batch, batch_size = [], 0
+            if (chunk := await anext(rest, None)) is None:
+                break
+            batch.append(chunk)
+            batch_size += len(chunk)
         if file is None:
             return b"".join(batch)
         await self._spool.on_disk(_append, file, batch)
@@ -89,7 +90,7 @@ class SpooledRequest:
 
     def release(self) -> None:
         self._spool.n_bytes -= self._n_bytes
-        self._count_in_memory(0)
+        self._spool.bytes_in_memory -= self._bytes_in_memory
         for file in self._files:
             self._spool.discard(file)
 
