@@ -1,13 +1,9 @@
-"""The platforms' reports and the gradebook."""
+"""The platforms' reports."""
 
-import csv
-import io
 import json
 
 import pytest
 
-from softmargin.grading.gradebook import gradebook
-from softmargin.schemas.grading import Grades
 from tests.grading.classes import HARD, XOR, grades
 
 RUBRIC = {"rubric": {"objective": 0.1, "alpha": 0.2, "separable": 0.1}}
@@ -35,9 +31,9 @@ def test_gradescope():
     }
 
 
-def test_gradescope_marks_an_ungraded_item_as_neither_passed_nor_failed():
+def test_gradescope_marks_an_ungraded_item_as_not_passed():
     found = report("gradescope", HALF_RIGHT, **NO_TIME)
-    assert {(test["max_score"], test.get("status")) for test in found["tests"]} == {(0, None)}
+    assert {(test["max_score"], test.get("status")) for test in found["tests"]} == {(0, "failed")}
     assert found["extra_data"] == {"ungraded": ["objective", "alpha", "separable"]}
 
 
@@ -61,30 +57,3 @@ def test_no_text_of_a_students_comes_back(platform):
     answers = {"w": [text, 1], "b": 1, "separable": text, "models": [{text: text}], text: 1}
     graded = grades(HARD, "hyperplane separable models", [answers], format=platform, test=XOR, required_accuracy=1)
     assert "MARKUP" not in json.dumps(graded)
-
-
-def sheet(ids, **options):
-    submissions = [{"id": each, "answers": HALF_RIGHT} for each in ids]
-    graded = Grades.model_validate(grades(HARD, "objective", submissions=submissions, **options))
-    return list(csv.reader(io.StringIO(gradebook(graded.results, ["objective"]))))
-
-
-def test_an_id_is_never_a_formula_in_the_gradebook():
-    written = {
-        "=1+1": "'=1+1",
-        " @a": "' @a",
-        "\t-1": "' -1",
-        "a;+1": "a;'+1",
-        "a\r\n=1": "a  =1",
-        'é,"-': "é,'\"-",
-        7: "7",
-    }
-    written["a-b@example.org"] = "a-b@example.org"
-    assert sheet(written) == [
-        ["id", "score", "max_score", "objective", "objective_verdict", "objective_mistake"],
-        *([cell, "1", "1", "1", "correct", ""] for cell in written.values()),
-    ]
-
-
-def test_the_gradebook_leaves_an_unfinished_score_empty():
-    assert sheet(["s1"], **NO_TIME)[1] == ["s1", "", "", "", "ungraded", ""]

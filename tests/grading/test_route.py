@@ -30,6 +30,7 @@ def test_the_example(http):
         "hyperplane": {"verdict": "incorrect", "points": 0, "max_points": 2, "mistake": "wrong_scale"},
         "alpha": {"verdict": "correct", "points": 1, "max_points": 1, "mistake": None, "hint": None},
     }
+    assert graded.pop("summary").keys() == items.keys()
     assert graded == {"results": [{"id": "a", "score": 3, "max_score": 5, "items": items}], "warnings": []}
 
 

@@ -1,70 +1,162 @@
-"""Grading with no server."""
+"""Setting and grading an assignment, with no server."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from softmargin.errors import InvalidRequest, NotFound, SoftmarginError
+from softmargin.cli import autograders
+from softmargin.cli.assignments import AssignmentFile, load_answers, parse, read_answers, write, write_each
+from softmargin.cli.output_files import check_output
+from softmargin.cli.terminal import remark, say
+from softmargin.errors import InvalidRequest
 
 if TYPE_CHECKING:
+    from softmargin.operations.context import Context
+    from softmargin.schemas.classes import ClassOptions
     from softmargin.schemas.grading import GradeRequest, Grades
-    from softmargin.settings import Settings
 
 EXIT_UNGRADED = 3
+_TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".zip")
+_TABLE = "For a table"
 
 
 class Output(StrEnum):
     JSON = "json"
+    SUMMARY = "summary"
     CSV = "csv"
+    CANVAS = "canvas"
+    MOODLE = "moodle"
+    FEEDBACK = "feedback"
     GRADESCOPE = "gradescope"
     PRAIRIELEARN = "prairielearn"
 
 
+class Attempts(StrEnum):
+    LAST = "last"
+    FIRST = "first"
+    BEST = "best"
+
+
+IdColumn = Annotated[str | None, typer.Option(help="The header of the column of ids.", rich_help_panel=_TABLE)]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.", rich_help_panel=_TABLE)]
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1252. Detected otherwise.", rich_help_panel=_TABLE)]
+Delimiter = Annotated[str | None, typer.Option(help="Between the cells. Detected otherwise.", rich_help_panel=_TABLE)]
+
+
 def grade(
-    request: Annotated[typer.FileBinaryRead, typer.Argument(help="The body of POST /v1/grade, or - to read it.")],
+    request: AssignmentFile,
     answers: Annotated[
         list[Path] | None,
-        typer.Argument(help="Files of one student's answers each, graded in place of the request's submissions."),
+        typer.Argument(
+            help="A class's export as CSV or xlsx, or JSON files of one student's answers each. "
+            "They are graded in place of the request's submissions."
+        ),
     ] = None,
     form: Annotated[
-        Output, typer.Option("--format", help="The API's answer, a gradebook, or one submission's results.json.")
+        Output,
+        typer.Option(
+            "--format",
+            help="The API's answer, the counts of verdicts and mistakes, a gradebook, "
+            "feedback for a mail merge, or one submission's results.json.",
+        ),
     ] = Output.JSON,
     output: Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help="A file to write.")] = None,
+    feedback: Annotated[
+        Path | None, typer.Option(file_okay=False, help="A folder in which to write a text file for each student.")
+    ] = None,
+    title: Annotated[str | None, typer.Option(help="The assignment's name in a gradebook and in feedback.")] = None,
+    attempts: Annotated[Attempts | None, typer.Option(help="Which of a student's attempts counts.")] = None,
+    id_column: IdColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    delimiter: Delimiter = None,
 ) -> None:
     """Grade answers here, with no server and no network.
 
     The exit code is 0 for right and wrong answers alike, 3 if an item is ungraded, and 1 or 2 if nothing was graded.
     """
-    from softmargin.grading.bodies import ClassBody
-    from softmargin.operations import grading
-    from softmargin.operations.context import Context
-    from softmargin.schemas.base import Rules, check_count
-    from softmargin.schemas.grading import GradeRequest, Submission
-    from softmargin.settings import load_settings
+    from softmargin.grading.course.feedback import letter
+    from softmargin.operations.classes import with_options
 
-    settings = load_settings()
-    parsed = ClassBody(GradeRequest, request.read(), Rules(settings)).parse()
-    if answers:
-        check_count(len(answers), "submissions", settings, "max_submissions")
-        pairs = zip(_ids(answers), answers, strict=True)
-        parsed.submissions = [
-            Submission.model_construct(id=name, answers=_read(path, settings)) for name, path in pairs
-        ]
-    if form in (Output.GRADESCOPE, Output.PRAIRIELEARN):
-        if (count := len(parsed.submissions)) != 1:
-            raise InvalidRequest(f"A results.json holds one submission, not {count}. Name one file of answers.")
+    context, parsed = parse(request.read())
+    reading = {"id_column": id_column, "sheet": sheet, "encoding": encoding, "delimiter": delimiter}
+    options = _options(context, title=title, attempts=attempts, **reading)
+    parsed = with_options(parsed, options)
+    if is_report := form in (Output.GRADESCOPE, Output.PRAIRIELEARN):
         parsed.format = "gradescope" if form is Output.GRADESCOPE else "prairielearn"
-    _check_store(parsed, settings)
+    for path in answers if answers and output and output.exists() else ():
+        check_output(output, path if path.exists() else None)
 
-    grades = grading.grade(Context(settings), parsed)
-    _write(_render(parsed, grades, form), output)
+    grades = _grade_files(context, parsed, answers or [], options, is_report)
+    if is_report and (count := len(grades.results)) != 1:
+        raise InvalidRequest(f"A results.json holds one submission, not {count}. Name one file of answers.")
+    write(_render(parsed, grades, form), output)
+    if feedback is not None:
+        write_each(feedback, ".txt", ((each.id, letter(parsed.title, each).encode()) for each in grades.results))
     for warning in [] if form is Output.JSON else grades.warnings:
-        print(f"softmargin: warning {warning.code}: {warning.message}", file=sys.stderr)
+        if not (is_report and warning.code == "many_malformed"):  # One student is no class.
+            remark(f"softmargin: warning {warning.code}: {warning.message}")
     if any(warning.code == "ungraded" for warning in grades.warnings):
         raise typer.Exit(EXIT_UNGRADED)
+
+
+def _options(context: "Context", **given: str | None) -> "ClassOptions":
+    from pydantic_core import to_json
+
+    from softmargin.schemas.base import Rules
+    from softmargin.schemas.classes import ClassOptions
+    from softmargin.schemas.parsing import Body
+
+    return Body(ClassOptions, to_json(given), Rules(context.settings)).parse()
+
+
+def _grade_files(
+    context: "Context", request: "GradeRequest", paths: list[Path], options: "ClassOptions", is_report: bool
+) -> "Grades":
+    from softmargin.operations import grading
+    from softmargin.operations.classes import grade_class
+    from softmargin.schemas.base import check_count
+    from softmargin.schemas.grading import Submission
+
+    if tables := [path for path in paths if path.suffix.lower() in _TABLE_ENDINGS]:
+        if len(paths) > 1:
+            raise InvalidRequest(f"{tables[0]} is a class's table. Grade one table at a time, with no other file.")
+        return grade_class(context, request, _existing(tables[0]), options)
+    if len(paths) == 1 and not is_report and _may_be_table(paths[0], context):
+        try:
+            return grade_class(context, request, _existing(paths[0]), options)
+        except InvalidRequest:
+            if paths[0].suffix.lower() != ".json":
+                raise
+    if paths:
+        check_count(len(paths), "submissions", context.settings, "max_submissions")
+        request.submissions = [
+            Submission.model_construct(id=name, answers=read_answers(path, context.settings))
+            for name, path in zip(_ids(paths), paths, strict=True)
+        ]
+    return grading.grade(context, request)
+
+
+def _may_be_table(path: Path, context: "Context") -> bool:
+    """An export can be saved under any name. A student's broken JSON still starts as JSON does."""
+    try:
+        load_answers(path, context.settings)
+    except (OSError, RecursionError):
+        return False
+    except ValueError:
+        with path.open("rb") as file:
+            return path.is_file() and not file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(
+                (b"{", b"[")
+            )
+    return False
+
+
+def _existing(table: Path) -> Path:
+    if not table.is_file():
+        raise typer.BadParameter(f"There is no file {str(table)!r}.")
+    return table
 
 
 def _ids(paths: list[Path]) -> list[str]:
@@ -74,46 +166,65 @@ def _ids(paths: list[Path]) -> list[str]:
     return [name.encode(errors="replace").decode() for name in ids]
 
 
-def _read(path: Path, settings: "Settings") -> object:
-    """A file that is absent or broken is that student's malformed answer, and no failure of the grader."""
-    from softmargin.grading.bodies import UNREADABLE, read_leniently
-
-    try:
-        with path.open("rb") as file:
-            return read_leniently(file.read(settings.max_body))
-    except (OSError, ValueError, RecursionError) as error:
-        print(f"softmargin: {str(path)!r} is graded as malformed: {error}", file=sys.stderr)
-        return UNREADABLE
-
-
-def _check_store(request: "GradeRequest", settings: "Settings") -> None:
-    """Opening a store that is not there would create one."""
-    from softmargin.store.sqlite import FILE_NAME
-
-    uses_store = request.problem.dataset or (request.test and request.test.dataset)
-    if uses_store and settings.database_url is None and not (settings.data_dir / FILE_NAME).exists():
-        raise NotFound("There is no store to read the data set from. Post the rows, or set SOFTMARGIN_DATA_DIR.")
-
-
 def _render(request: "GradeRequest", grades: "Grades", form: Output) -> bytes:
     from pydantic_core import to_json
 
-    from softmargin.grading.gradebook import gradebook
+    from softmargin.grading.course.feedback import class_summary
+    from softmargin.grading.course.gradebooks import gradebook
 
-    if form is Output.CSV:
-        return gradebook(grades.results, request.rubric).encode("utf-8-sig")  # Excel needs the mark to read UTF-8.
+    match name := form.value:
+        case "summary":
+            return class_summary(grades).encode()
+        case "csv" | "canvas" | "moodle" | "feedback":
+            return gradebook(name, request, grades.results)
     return to_json(grades if form is Output.JSON else grades.results[0].report, indent=2) + b"\n"
 
 
-def _write(content: bytes, output: Path | None) -> None:
-    if output is None:
-        typer.echo(content, nl=False)
+def questions(
+    assignment: AssignmentFile,
+    ids: Annotated[list[str] | None, typer.Argument(help="The students' ids, as their answers will name them.")] = None,
+    roster: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A list of ids, one a line, or a table of students."),
+    ] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="A folder to write.")] = Path(
+        "sheets"
+    ),
+    as_json: Annotated[bool, typer.Option("--json", help="Print the API's answer, and write no file.")] = False,
+    id_column: IdColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    delimiter: Delimiter = None,
+) -> None:
+    """Write a printable sheet of questions for each student, and the answer key."""
+    from pydantic_core import to_json
+
+    from softmargin.grading.course import sheets
+    from softmargin.grading.course.exports import read_roster
+    from softmargin.operations import assignments
+    from softmargin.operations.classes import read_table
+    from softmargin.schemas.base import check_count
+    from softmargin.schemas.classes import QuestionsRequest
+
+    context, request = parse(assignment.read())
+    students = list(ids or ())
+    if files := [each for each in students if Path(each).suffix.lower() in (*_TABLE_ENDINGS, ".txt")]:
+        raise typer.BadParameter(f"{files[0]!r} is a file, not an id. Put --roster before it.")
+    if roster is not None:
+        options = _options(context, sheet=sheet, encoding=encoding, delimiter=delimiter)
+        students += read_roster(read_table(roster, context.settings, options).rows, id_column or request.id_column)
+    if not students:
+        raise typer.BadParameter("Name the students: give their ids, or --roster and a file that has some.")
+    check_count(len(students), "ids", context.settings, "max_submissions")
+
+    found = assignments.questions(context, QuestionsRequest.of(request, students, request.include_key or not as_json))
+    if as_json:
+        write(to_json(found, indent=2) + b"\n", None)
         return
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(content)
-    except OSError as error:
-        raise SoftmarginError(f"{output} cannot be written: {error.strerror}.") from None
+    write(sheets.sheets(request, found.items), output / "sheets.html")
+    write(sheets.answer_key(request, found.items), output / "key.html")
+    write_each(output / "students", ".html", ((each.id, sheets.sheets(request, [each])) for each in found.items))
+    say(f"Wrote {len(students)} sheets to {output}: sheets.html to print, students/ to send, and key.html to keep.")
 
 
-COMMANDS = (grade,)
+COMMANDS = (questions, grade, *autograders.COMMANDS)

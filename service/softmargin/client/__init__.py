@@ -1,6 +1,7 @@
 """The Python client. With `softmargin.errors`, these names are the package's whole public surface."""
 
 from softmargin.client._client import Client
+from softmargin.schemas.classes import Questions
 from softmargin.schemas.datasets import Dataset, DatasetRows
 from softmargin.schemas.fit import Solved
 from softmargin.schemas.grading import Grades
@@ -19,6 +20,7 @@ __all__ = [
     "Job",
     "ModelInfo",
     "Predictions",
+    "Questions",
     "Samples",
     "Scores",
     "Solved",

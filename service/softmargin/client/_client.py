@@ -8,13 +8,14 @@ from typing import Any, Self, Unpack
 import httpx
 from numpy.typing import ArrayLike
 
-from softmargin.client import _jobs, _requests
+from softmargin.client import _classes, _jobs, _requests
 from softmargin.client._bodies import Points, with_rows
 from softmargin.client._connection import Answer, Connection, Request, logger
 from softmargin.client._options import EvaluateOptions, PredictOptions, ReadingOptions, RowOptions, TrainingOptions
 from softmargin.client._requests import get, path, post, version_path
 from softmargin.errors import Conflict, InvalidRequest
 from softmargin.schemas.base import Page
+from softmargin.schemas.classes import Gradebook, Questions
 from softmargin.schemas.datasets import Dataset, DatasetRows
 from softmargin.schemas.export import ExportFormat
 from softmargin.schemas.fit import Solved
@@ -119,6 +120,38 @@ class Client:
     ) -> Grades:
         body = {"problem": problem, "rubric": rubric, "submissions": submissions, **options}
         return self._ask(Grades, _requests.computation(path("grade"), body))
+
+    def grade_assignment(
+        self, assignment: _classes.Assignment, submissions: Sequence[Mapping[str, Any]] = (), **options: Any
+    ) -> Grades:
+        """Grades any assignment, which is the body of the request or a JSON file that holds it."""
+        body = _classes.fields_of(assignment) | ({"submissions": submissions} if submissions else {}) | options
+        return self._ask(Grades, _requests.computation(path("grade"), body))
+
+    def grade_class(
+        self, assignment: _classes.Assignment, responses: _classes.File, **options: Unpack[_classes.ClassOptions]
+    ) -> Grades:
+        """Grades a course platform's export, as CSV or xlsx."""
+        return self._ask(Grades, _classes.grading(assignment, responses, "json", options))
+
+    def gradebook(
+        self,
+        assignment: _classes.Assignment,
+        responses: _classes.File,
+        *,
+        format: Gradebook = "csv",
+        **options: Unpack[_classes.ClassOptions],
+    ) -> bytes:
+        """The grades of an export as CSV: by item, for Canvas or Moodle to import, or as feedback to mail."""
+        return self._send(_classes.grading(assignment, responses, format, options)).content
+
+    def questions(self, assignment: _classes.Assignment, ids: Sequence[str | int], **options: Any) -> Questions:
+        """Each student's own problems."""
+        return self._ask(Questions, _classes.questions(assignment, "json", ids=ids, **options))
+
+    def sheets(self, assignment: _classes.Assignment, ids: Sequence[str | int], *, key: bool = False) -> bytes:
+        """HTML to print: a sheet for each student, or the answer key."""
+        return self._send(_classes.questions(assignment, "key" if key else "sheets", ids=ids)).content
 
     def score(self, name: str, points: Points, *, version: Ref = "latest", **options: Unpack[RowOptions]) -> Scores:
         return self._ask(Scores, post(version_path(name, version, "score"), with_rows(points, None, options)))

@@ -43,9 +43,8 @@ def _readable(answers: object) -> object:
     if not isinstance(answers, dict):
         return None if answers is None else UNREADABLE
     # Each answer is tried at the depth that it has in the body.
-    return {
-        name: each if _strict_json([[[[each]]]]) else UNREADABLE for name, each in answers.items() if name.isascii()
-    }
+    named = ((name, each) for name, each in answers.items() if _strict_json(name))
+    return {name: each if _strict_json([[[[each]]]]) else UNREADABLE for name, each in named}
 
 
 def _strict_json(value: object) -> bytes | None:

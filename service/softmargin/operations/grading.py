@@ -1,50 +1,124 @@
-"""Grading a class."""
+"""Grading an assignment: a class's answers, question by question."""
 
-from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from decimal import Decimal
+from itertools import islice
 
-from softmargin.grading.reports import REPORTS
+from softmargin.errors import TimeLimitExceeded
+from softmargin.grading import hints
+from softmargin.grading.course import results
+from softmargin.grading.course.reports import REPORTS
+from softmargin.grading.course.students import Attempt, best, canonical_id, counted
+from softmargin.grading.items import answer_names
+from softmargin.operations.assignments import SolvedQuestion, limited, solve
 from softmargin.operations.context import Context
-from softmargin.operations.question import load_question
-from softmargin.schemas.fit import Notice
-from softmargin.schemas.grading import GradeRequest, Grades, Result, Submission
+from softmargin.schemas.grading import SINGLE_QUESTION, Asked, Attempts, GradeRequest, Grades
 from softmargin.schemas.question import ItemName, ItemResult
+from softmargin.svm.budget import Budget, now
 
-# The kill would lose every student's grade, so it waits well past the deadline, at which the work stops by itself.
-_GRACE_SECONDS = 10
+Marks = dict[ItemName, ItemResult]
+
+_BYTES_PER_MARK = 1500
+_DAMAGED = "A spreadsheet has changed this answer, so it could not be graded. It does not count against you."
 
 
 def grade(context: Context, request: GradeRequest) -> Grades:
-    from softmargin.grading.marking import Marker
-
-    loaded, submissions = load_question(context, request, request.time_limit, request.include_key), request.submissions
-    with context.limited(request.time_limit + _GRACE_SECONDS) as budget:
-        marker = Marker(loaded.question, replace(budget, deadline=budget.deadline - _GRACE_SECONDS))
-        warnings = [each for each in marker.warnings() if each.code != "ungraded" or not submissions]
-        marks = marker.mark([submission.answers for submission in submissions])
-    if repeated := sum(count > 1 for count in Counter(submission.id for submission in submissions).values()):
-        message = f"{repeated} of the ids occur more than once. Each submission is graded by itself."
-        warnings.append(Notice(code="duplicate_id", message=message))
-    if late := sum(any(item.verdict == "ungraded" for item in items.values()) for items in marks):
-        message = f"{late} of the submissions have an ungraded item. Raise `time_limit` or SOFTMARGIN_MAX_MEMORY."
-        warnings.append(Notice(code="ungraded", message=message))
-    results = [_result(request, *pair) for pair in zip(submissions, marks, strict=True)]
-    return Grades(results=results, warnings=warnings, key=loaded.key(marker.fit) if request.include_key else None)
+    attempts = [Attempt(submission.id, submission.answers) for submission in request.submissions]
+    return grade_attempts(context, request, attempts, request.attempts)
 
 
-def _result(request: GradeRequest, submission: Submission, items: dict[ItemName, ItemResult]) -> Result:
-    result = Result(
-        id=submission.id,
-        score=_total([item.points for item in items.values()]),
-        max_score=_total([item.max_points for item in items.values()]),
-        items={str(name): item for name, item in items.items()},
+def grade_attempts(context: Context, request: GradeRequest, attempts: list[Attempt], rule: Attempts | None) -> Grades:
+    """Without a rule, each attempt has a result of its own."""
+    students = [[attempt] for attempt in attempts] if rule is None else counted(attempts, rule)
+    attempts, questions = [attempt for own in students for attempt in own], request.asked()
+    answers = [_by_question(request, attempt.answers) for attempt in attempts]
+    grades, marks = Grades(results=[], warnings=[]), {}
+    with limited(context, request, len(students)) as budget:
+        budget.reserve(len(attempts) * len(results.item_names(questions)) * _BYTES_PER_MARK, "Grading this class")
+        for asked, share in _with_time(questions, budget):
+            question, own = solve(context, request, asked, share), [each.get(asked.name) for each in answers]
+            _describe(request, asked, question, grades, has_students=bool(attempts))
+            if asked.fields.generate is None:
+                marks[asked.name] = question.marker.mark(own)
+            else:
+                marks[asked.name] = _mark_generated(context, request, asked, attempts, own, share)
+
+    found = (
+        results.result_of(attempt, dict(_items(attempt, [(asked, marks[asked.name][at]) for asked in questions])))
+        for at, attempt in enumerate(attempts)
     )
+    grades.results = [best(list(islice(found, len(own)))) for own in students]
     if request.format is not None:
-        result.report = REPORTS[request.format](result)
-    return result
+        for result in grades.results:
+            result.report = REPORTS[request.format](result)
+    grades.summary = results.summary_of(questions, grades.results)
+    grades.warnings += results.class_warnings(questions, grades.results, grades.summary)
+    return grades
 
 
-def _total(points: list[float]) -> float:
-    """0.1 and 0.2 make 0.3."""
-    return float(sum(Decimal(repr(each)) for each in points))
+def _by_question(request: GradeRequest, answers: object) -> Mapping[str, object]:
+    """`q1.w` is the `w` of q1, and so is `{"q1": {"w": …}}`. What is no object is malformed for every question."""
+    names = request.questions or (SINGLE_QUESTION,)
+    if not isinstance(answers, dict):
+        return dict.fromkeys(names, answers)
+    found = {name: dict(nested) if isinstance(nested := answers.get(name), dict) else {} for name in names}
+    for key, answer in answers.items():
+        question, _, name = key.rpartition(".")
+        if (own := found.get(question or ("" if request.questions else SINGLE_QUESTION))) is not None:
+            own[name] = answer
+    return found
+
+
+def _with_time(questions: list[Asked], budget: Budget) -> Iterator[tuple[Asked, Budget]]:
+    """Students' models can take any time. So their questions come last, and share what is left."""
+    with_models = [asked for asked in questions if "models" in asked.fields.rubric]
+    yield from ((asked, budget) for asked in questions if "models" not in asked.fields.rubric)
+    for done, asked in enumerate(with_models):
+        yield asked, replace(budget, deadline=now() + (budget.deadline - now()) / (len(with_models) - done))
+
+
+def _describe(
+    request: GradeRequest, asked: Asked, question: SolvedQuestion, grades: Grades, has_students: bool
+) -> None:
+    """Adds what the author is told of a question."""
+    for warning in question.marker.warnings():
+        if warning.code != "ungraded" or not has_students:  # Their results tell whether it mattered.
+            grades.warnings.append(results.about(asked, warning.code, warning.message))
+    if not request.include_key or asked.fields.generate is not None:
+        return
+    grades.right_answers = (grades.right_answers or {}) | question.right_answers()
+    if not asked.prefix:
+        grades.key = question.key()
+    elif (key := question.key()) is not None:
+        grades.keys = (grades.keys or {}) | {asked.name: key}
+
+
+def _mark_generated(
+    context: Context,
+    request: GradeRequest,
+    asked: Asked,
+    attempts: list[Attempt],
+    answers: list[object],
+    budget: Budget,
+) -> list[Marks]:
+    places: dict[str, list[int]] = {}
+    for at, attempt in enumerate(attempts):
+        places.setdefault(canonical_id(attempt.id), []).append(at)
+    marks = [dict.fromkeys(asked.fields.rubric, results.ungraded(hints.UNGRADED))] * len(attempts)
+    for student, own in places.items():
+        try:
+            budget.tick()
+        except TimeLimitExceeded:
+            break
+        marker = solve(context, request, asked, budget, student).marker
+        for at, marked in zip(own, marker.mark([answers[at] for at in own]), strict=True):
+            marks[at] = marked
+    return marks
+
+
+def _items(attempt: Attempt, marks: list[tuple[Asked, Marks]]) -> Iterator[tuple[str, ItemResult]]:
+    for asked, items in marks:
+        for item, mark in items.items():
+            read = (asked.prefix + name for names in answer_names(item) for name in names)
+            is_lost = attempt.damaged and mark.verdict != "correct" and not attempt.damaged.isdisjoint(read)
+            yield asked.prefix + item, results.ungraded(_DAMAGED) if is_lost else mark

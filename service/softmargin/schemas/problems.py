@@ -45,6 +45,10 @@ class ProblemDocument(ResponseSchema):
     errors: list[Fault] | None = only_if_set()
     rows: list[int] | None = only_if_set()
     """With `not_separable`: rows that no boundary can separate."""
+    headers: list[str] | None = only_if_set()
+    """Where a column of a class's export is not found: the headers that the file has."""
+    missing_answers: list[str] | None = only_if_set()
+    """With `headers`: the answers that need a column, which the assignment's `columns` can name."""
 
     @classmethod
     def of(cls, error: SoftmarginError) -> "ProblemDocument":

@@ -1,0 +1,81 @@
+"""The files that the grading commands read and write."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from softmargin.cli.terminal import remark
+from softmargin.errors import NotFound, SoftmarginError
+
+if TYPE_CHECKING:
+    from softmargin.operations.context import Context
+    from softmargin.schemas.grading import GradeRequest
+    from softmargin.settings import Settings
+
+AssignmentFile = Annotated[typer.FileBinaryRead, typer.Argument(help="The body of POST /v1/grade, or - to read it.")]
+
+
+def parse(content: bytes, *, checks_store: bool = True) -> tuple["Context", "GradeRequest"]:
+    from softmargin.grading.bodies import ClassBody
+    from softmargin.operations.context import Context
+    from softmargin.schemas.base import Rules
+    from softmargin.schemas.grading import GradeRequest
+    from softmargin.settings import load_settings
+
+    settings = load_settings()
+    request = ClassBody(GradeRequest, content, Rules(settings)).parse()
+    if checks_store:
+        _check_store(request, settings)
+    return Context(settings), request
+
+
+def _check_store(request: "GradeRequest", settings: "Settings") -> None:
+    """Opening a store that is not there would create one."""
+    from softmargin.store.sqlite import FILE_NAME
+
+    rows = (each for asked in request.asked() for each in (asked.fields.problem, asked.fields.test))
+    uses_store = any(each is not None and each.dataset for each in rows)
+    if uses_store and settings.database_url is None and not (settings.data_dir / FILE_NAME).exists():
+        raise NotFound("There is no store to read the data set from. Post the rows, or set SOFTMARGIN_DATA_DIR.")
+
+
+def load_answers(path: Path, settings: "Settings") -> object:
+    """Raises OSError, ValueError or RecursionError."""
+    from softmargin.grading.bodies import read_leniently
+
+    with path.open("rb") as file:
+        return read_leniently(file.read(settings.max_body))
+
+
+def read_answers(path: Path, settings: "Settings") -> object:
+    """A file that is absent or broken is that student's malformed answer, and no failure of the grader."""
+    from softmargin.grading.bodies import UNREADABLE
+
+    try:
+        return load_answers(path, settings)
+    except (OSError, ValueError, RecursionError) as error:
+        remark(f"softmargin: {str(path)!r} is graded as malformed: {error}")
+        return UNREADABLE
+
+
+def write(content: bytes, output: Path | None) -> None:
+    if output is None:
+        typer.echo(content, nl=False)
+        return
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(content)
+    except OSError as error:
+        raise SoftmarginError(f"{output} cannot be written: {error.strerror}.") from None
+
+
+def write_each(folder: Path, ending: str, contents: Iterable[tuple[str | int, bytes]]) -> None:
+    """A file for each student, named by as much of their id as a file's name can safely hold."""
+    used: dict[str, int] = {}
+    for student, content in contents:
+        name = re.sub(r"^[.-]|[^\w@.+-]", "_", str(student))[:60] or "_"
+        used[name.casefold()] = count = used.get(name.casefold(), 0) + 1
+        write(content, folder / f"{name}{f' ({count})' * (count > 1)}{ending}")

@@ -1,0 +1,137 @@
+"""Writing an autograder for a course platform, and what it runs there."""
+
+import io
+import json
+import re
+import zipfile
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from softmargin.cli.assignments import AssignmentFile, parse, read_answers, write
+from softmargin.cli.terminal import remark
+
+if TYPE_CHECKING:
+    from softmargin.grading.course.reports import Report
+    from softmargin.operations.context import Context
+    from softmargin.schemas.grading import GradeRequest
+
+
+class Platform(StrEnum):
+    GRADESCOPE = "gradescope"
+    PRAIRIELEARN = "prairielearn"
+
+
+def autograder(
+    platform: Platform,
+    assignment: AssignmentFile,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A folder to write, or a file that ends in .zip.")],
+    image: Annotated[
+        str | None, typer.Option(help="For PrairieLearn: the name under which you will push the grader's image.")
+    ] = None,
+) -> None:
+    """Write a ready autograder for Gradescope or PrairieLearn."""
+    from softmargin.grading.bodies import read_leniently
+    from softmargin.grading.course import autograders
+    from softmargin.grading.course.results import full_marks
+    from softmargin.operations import assignments, grading
+    from softmargin.schemas.classes import QuestionsRequest
+
+    if platform is Platform.PRAIRIELEARN and not re.fullmatch(r"\w[\w./:@-]*", image or ""):
+        raise typer.BadParameter("Name the grader's image, such as mycourse/svm-grader:1.", param_hint="--image")
+    context, request = parse(content := assignment.read(), checks_store=False)
+    autograders.check_portable(request)
+    request.submissions = []
+    for warning in grading.grade(context, request).warnings:
+        remark(f"softmargin: warning {warning.code}: {warning.message}")
+    fields = {name: value for name, value in read_leniently(content).items() if name != "submissions"}
+    content = json.dumps(fields).encode()
+
+    if platform is Platform.GRADESCOPE:
+        files = autograders.gradescope(request, content)
+        advice = f"Upload it as a zip, and set the autograder's points to {full_marks(request.asked()):g}."
+    else:
+        varies = any(asked.fields.generate for asked in request.asked())
+        ids = range(autograders.N_VARIANTS if varies else 1)
+        variants = assignments.questions(context, QuestionsRequest.of(request, ids, include_key=False)).items
+        name = f"svm-{re.sub(r'[^A-Za-z0-9]+', '-', request.title).strip('-').lower()}".removesuffix("-")
+        files = autograders.prairielearn(request, content, variants, name := f"questions/{name}", image or "")
+        advice = f"Build and push the folder image as {image}, and copy {name} into your course."
+    _write_all(files, output)
+    remark(f"Wrote {output}. {advice}")
+
+
+def _write_all(files: dict[str, bytes], output: Path) -> None:
+    modes = {name: 0o755 if content.startswith(b"#!") else 0o644 for name, content in files.items()}
+    if output.suffix.lower() != ".zip":
+        for name, content in files.items():
+            write(content, output / name)
+            (output / name).chmod(modes[name])
+        return
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o100000 | modes[name]) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    write(packed.getvalue(), output)
+
+
+def run_autograder(
+    platform: Platform,
+    root: Annotated[Path, typer.Argument(exists=True, help="The platform's folder: /autograder or /grade.")],
+) -> None:
+    """Grade the submission in a platform's folder. The scripts of `softmargin autograder` call this."""
+    source = "source" if platform is Platform.GRADESCOPE else "tests"
+    context, request = parse((root / source / "assignment.json").read_bytes())
+    report = (_on_gradescope if platform is Platform.GRADESCOPE else _on_prairielearn)(context, request, root)
+    write(json.dumps(report).encode(), root / "results" / "results.json")
+
+
+def _on_gradescope(context: "Context", request: "GradeRequest", root: Path) -> "Report":
+    """A group may have solved the problem of any one member. Even an empty upload is told the questions."""
+    from softmargin.grading.course import reports
+    from softmargin.grading.course.students import Attempt, best
+    from softmargin.grading.course.wording import as_text, asks, statement
+    from softmargin.operations.assignments import problem_of
+    from softmargin.operations.grading import grade_attempts
+
+    ids, questions = [""], request.asked()
+    if any(asked.fields.generate for asked in questions):
+        ids = [user["email"] for user in json.loads((root / "submission_metadata.json").read_bytes())["users"]]
+    if not ids:
+        raise typer.BadParameter("The submission belongs to no student, and so has no problem. Give it one.")
+    answers = _uploaded(root / "submission", context)
+    result = best(grade_attempts(context, request, [Attempt(each, answers) for each in reversed(ids)], None).results)
+    report = reports.gradescope(result)
+    template = {name: "" for asked in questions for name in asks(asked)}
+    parts = [report.get("output", ""), f"Upload answers.json, with your answers as text in:\n{json.dumps(template)}"]
+    for asked in questions:
+        stated = as_text(statement(asked.fields, problem_of(asked, result.id)))
+        parts.append("\n".join([asked.name, stated, *(f"{name}: {ask}" for name, ask in asks(asked).items())]))
+    return report | {"output": "\n\n".join(filter(None, parts))}
+
+
+def _on_prairielearn(context: "Context", request: "GradeRequest", root: Path) -> "Report":
+    from softmargin.grading.bodies import read_leniently
+    from softmargin.grading.course import reports
+    from softmargin.grading.course.autograders import N_VARIANTS
+    from softmargin.grading.course.students import Attempt
+    from softmargin.operations.grading import grade_attempts
+
+    data: dict[str, Any] = read_leniently((root / "data" / "data.json").read_bytes())
+    has_upload = any((root / "student").rglob("*.json"))
+    answers = _uploaded(root / "student", context) if has_upload else data["submitted_answers"]
+    attempt = Attempt(data["variant_seed"] % N_VARIANTS, answers)
+    return reports.prairielearn(grade_attempts(context, request, [attempt], None).results[0])
+
+
+def _uploaded(folder: Path, context: "Context") -> object:
+    """answers.json, also inside a zipped folder or under another name."""
+    files = (path for path in folder.rglob("*.json") if not path.is_symlink() and not path.name.startswith("."))
+    ranked = sorted(files, key=lambda path: (path.name.lower() != "answers.json", len(path.parts), path))
+    return read_answers(ranked[0], context.settings) if ranked else None
+
+
+COMMANDS = (autograder, run_autograder)

@@ -1,0 +1,47 @@
+"""The requests about an assignment, which a caller has as an object or in a file."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypedDict
+
+from softmargin.client._bodies import as_json
+from softmargin.client._connection import Request
+from softmargin.client._requests import computation, path
+from softmargin.errors import InvalidRequest
+from softmargin.schemas.grading import Attempts
+
+File = str | os.PathLike[str]
+Assignment = Mapping[str, Any] | File
+
+
+class ClassOptions(TypedDict, total=False):
+    id_column: str
+    attempts: Attempts
+    title: str
+    sheet: str
+    encoding: str
+    delimiter: str
+
+
+def fields_of(assignment: Assignment) -> dict[str, Any]:
+    if isinstance(assignment, Mapping):
+        return dict(assignment)
+    try:
+        return {**json.loads(Path(assignment).read_bytes())}
+    except (ValueError, TypeError) as error:
+        raise InvalidRequest(f"{assignment} is not one JSON object: {error}.") from None
+
+
+def questions(assignment: Assignment, form: str, **fields: object) -> Request:
+    request = computation(path("questions"), fields_of(assignment) | fields)
+    return replace(request, content=request.content | {"params": {"format": form}})
+
+
+def grading(assignment: Assignment, responses: File, form: str, options: ClassOptions) -> Request:
+    fields = fields_of(assignment)
+    files = {"assignment": ("assignment", as_json(fields)), "responses": ("responses", Path(responses).read_bytes())}
+    content = {"files": files, "data": options, "params": {"format": form}}
+    return replace(computation(path("grade", "class"), fields), content=content)

@@ -1,0 +1,214 @@
+"""A problem for each student, built backwards from its optimum.
+
+A seed must give the same problem in every release, so nothing here may change what is drawn or what is accepted: not a
+constant, and not the order of the draws. Another recipe is another `kind`. For the same reason the draws come from
+SHA-256, and none of the solvers is used: only whole numbers, fractions, and float operations that IEEE 754 fixes.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import count, product
+from math import gcd
+from typing import NamedTuple, TypeVar
+
+from softmargin.grading.course.students import canonical_id
+from softmargin.schemas.grading import Generate
+
+Choice = TypeVar("Choice")
+
+REACH = 5  # No coordinate is larger in size.
+_MOST_DENOMINATOR = 20
+_NUMERATORS = (-4, -3, -2, -1, 1, 2, 3, 4)
+_DENOMINATORS = (1, 2, 3, 4, 5)
+_INTERCEPTS = (*range(-9, 0), *range(1, 10))  # With b = 0 its sign would not show.
+_QUARTERS_OF_C = (1, 2, 4, 8, 12, 16)
+_APART = 0.05  # What a mistake must change: b by this much, ‖w‖ by this share, and the direction of w by this sine.
+_SMO_STEPS, _SMO_TOLERANCE = 500, 1e-5
+
+
+class Row(NamedTuple):
+    x1: int
+    x2: int
+    label: int
+
+
+class _Plane(NamedTuple):
+    """w = (w1, w2)/unit, and the intercept is b/unit."""
+
+    w1: int
+    w2: int
+    b: int
+    unit: int
+
+
+class _Places(NamedTuple):
+    """The rows that a plane allows, by y·f(x). None has f(x) = 0, so no prediction is a tie."""
+
+    inside: list[Row]
+    on_margin: dict[int, list[Row]]  # By label.
+    outside: dict[int, list[Row]]
+
+
+class _Draws:
+    def __init__(self, *words: object) -> None:
+        self._key, self._counter = json.dumps(list(map(str, words))).encode(), count()
+
+    def pick(self, choices: Sequence[Choice]) -> Choice:
+        digest = hashlib.sha256(b"%b%d" % (self._key, next(self._counter))).digest()
+        return choices[int.from_bytes(digest[:8], "big") % len(choices)]
+
+    def sample(self, choices: Sequence[Choice], size: int) -> list[Choice]:
+        left = list(choices)
+        return [left.pop(self.pick(range(len(left)))) for _ in range(size)]
+
+
+class _Optimum(NamedTuple):
+    w1: float
+    w2: float
+    b_interval: list[float]
+
+    @property
+    def squared_norm(self) -> float:
+        return self.w1 * self.w1 + self.w2 * self.w2
+
+
+def generated_problem(recipe: Generate, question: str, student: str | int) -> dict[str, object]:
+    """The fields of a training request."""
+    draws, n_points = _Draws(recipe.seed, question, canonical_id(student)), recipe.n_points
+    while True:
+        plane = draws.pick(_planes())
+        if (support := _support_vectors(plane, recipe.kind == "soft_margin", draws)) is None:
+            continue
+        C, rows = support[0], _with_other_rows(support[1], plane, n_points, draws)
+        if rows is not None and (C is None or _shows_conventions(rows, plane, C)):
+            penalty = {"hard_margin": True} if C is None else {"C": C}
+            return {"points": [[row.x1, row.x2] for row in rows], "labels": [row.label for row in rows], **penalty}
+
+
+@cache
+def _planes() -> list[_Plane]:
+    """At ‖w‖ = 1 a score would be a distance, and at ‖w‖² = 2 the margin's width would be ‖w‖."""
+    planes = []
+    for w1, w2, unit in product(_NUMERATORS, _NUMERATORS, _DENOMINATORS):
+        fifths = Fraction(5 * (w1 * w1 + w2 * w2), unit * unit)  # Of ‖w‖².
+        if 1 <= fifths <= 50 and not 4 < fifths < 6 and fifths != 10:
+            planes += [_Plane(w1, w2, b, unit) for b in _INTERCEPTS]
+    return planes
+
+
+@cache
+def _places(plane: _Plane) -> _Places:
+    places = _Places([], {1: [], -1: []}, {1: [], -1: []})
+    for row in _grid():
+        margin = row.label * (plane.w1 * row.x1 + plane.w2 * row.x2 + plane.b)
+        if margin > plane.unit:
+            places.outside[row.label].append(row)
+        elif margin == plane.unit:
+            places.on_margin[row.label].append(row)
+        elif margin and margin >= -plane.unit:
+            places.inside.append(row)
+    return places
+
+
+@cache
+def _grid() -> list[Row]:
+    axis = range(-REACH, REACH + 1)
+    return [Row(*each) for each in product(axis, axis, (1, -1))]
+
+
+def _support_vectors(plane: _Plane, soft: bool, draws: _Draws) -> tuple[float | None, list[Row]] | None:
+    """A C and rows for which the plane meets the KKT conditions, or None if this draw gives none.
+
+    The rows on the margins are affinely independent and have 0 < α < C, which makes b and α unique. No other row will
+    touch a margin, so both definitions of a support vector agree.
+    """
+    places, side = _places(plane), draws.pick((1, -1))
+    n_bound = draws.pick((1, 2)) if soft else 0
+    if len(places.on_margin[side]) < 2 or not places.on_margin[-side] or len(places.inside) < n_bound:
+        return None
+    free = [*draws.sample(places.on_margin[side], 2), draws.pick(places.on_margin[-side])]
+    bound = draws.sample(places.inside, n_bound)
+    # Σαᵢyᵢ(xᵢ, 1) = (w, 0) with α = C for the bound rows, so the free α are linear in C.
+    columns = [_signed(row) for row in free]
+    pull = tuple(sum(_signed(row)[axis] for row in bound) for axis in range(3))
+    (at_zero, determinant), (slopes, _) = _solve(columns, (plane.w1, plane.w2, 0)), _solve(columns, pull)
+    divisor, found = 4 * plane.unit * determinant, []
+    for quarters in _QUARTERS_OF_C if soft else (0,):
+        numerators = [4 * start - quarters * plane.unit * slope for start, slope in zip(at_zero, slopes, strict=True)]
+        if min(numerators) < 0 or (soft and 4 * max(numerators) >= quarters * divisor):
+            continue
+        rows = [row for row, numerator in zip(free, numerators, strict=True) if numerator]
+        if len(rows) > 1 and all(divisor // gcd(each, divisor) <= _MOST_DENOMINATOR for each in numerators):
+            found.append((quarters / 4 if soft else None, rows + bound))
+    return draws.pick(found) if found else None
+
+
+def _signed(row: Row) -> tuple[int, ...]:
+    return row.label * row.x1, row.label * row.x2, row.label
+
+
+def _solve(columns: list[tuple[int, ...]], right: tuple[int, ...]) -> tuple[list[int], int]:
+    """Cramer's rule: three numerators, and their positive denominator."""
+    determinant = _determinant(*columns)
+    sign = 1 if determinant > 0 else -1
+    return [sign * _determinant(*columns[:at], right, *columns[at + 1 :]) for at in range(3)], sign * determinant
+
+
+def _determinant(*columns: tuple[int, ...]) -> int:
+    (a, b, c), (d, e, f), (g, h, i) = columns
+    return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+
+
+def _with_other_rows(support: list[Row], plane: _Plane, n_points: int, draws: _Draws) -> list[Row] | None:
+    """Fills up the smaller class with rows beyond the margins, and shuffles. From five rows on, one at least."""
+    if len(support) > n_points - (n_points > 4):
+        return None
+    labels = [row.label for row in support]
+    while len(labels) < n_points:
+        labels.append(-1 if sum(labels) > 0 else 1)
+    rows = list(support)
+    for label, outside in _places(plane).outside.items():
+        if (wanted := labels[len(support) :].count(label)) > len(outside):
+            return None
+        rows += draws.sample(outside, wanted)
+    return draws.sample(rows, n_points) if len({row[:2] for row in rows}) == n_points else None
+
+
+def _shows_conventions(rows: list[Row], plane: _Plane, C: float) -> bool:
+    """Whether leaving out the ½, which halves C, and taking the mean loss each give a solution of their own."""
+    b = plane.b / plane.unit
+    right = _Optimum(plane.w1 / plane.unit, plane.w2 / plane.unit, [b, b])
+    if (halved := _rough_optimum(rows, C / 2)) is None or not _differs(halved, right):
+        return False
+    mean = _rough_optimum(rows, C / len(rows))
+    return mean is not None and _differs(mean, right) and _is_shorter(mean, halved)
+
+
+def _differs(other: _Optimum, right: _Optimum) -> bool:
+    """In ‖w‖, in the direction of w and in b, so that any one of these answers shows it."""
+    cross, (low, high) = right.w1 * other.w2 - right.w2 * other.w1, other.b_interval
+    is_turned = cross * cross > _APART * _APART * right.squared_norm * other.squared_norm
+    return _is_shorter(other, right) and is_turned and not low - _APART < right.b_interval[0] < high + _APART
+
+
+def _is_shorter(one: _Optimum, other: _Optimum) -> bool:
+    return _APART * _APART < one.squared_norm <= (1 - 2 * _APART) * other.squared_norm
+
+
+def _rough_optimum(rows: list[Row], C: float) -> _Optimum | None:
+    """SMO on the most violating pair, with βᵢ = αᵢyᵢ. None if it is slow to converge."""
+    beta, w1, w2 = [0.0] * len(rows), 0.0, 0.0
+    limits = [(0.0, C) if row.label > 0 else (-C, 0.0) for row in rows]
+    for _ in range(_SMO_STEPS):
+        gradient = [(label - w1 * x1 - w2 * x2, at) for at, (x1, x2, label) in enumerate(rows)]
+        highest, up = max(each for each in gradient if beta[each[1]] < limits[each[1]][1] - 1e-12)
+        lowest, down = min(each for each in gradient if beta[each[1]] > limits[each[1]][0] + 1e-12)
+        if highest - lowest < _SMO_TOLERANCE:
+            return _Optimum(w1, w2, sorted((highest, lowest)))
+        d1, d2 = rows[up].x1 - rows[down].x1, rows[up].x2 - rows[down].x2
+        step = min((highest - lowest) / (d1 * d1 + d2 * d2), limits[up][1] - beta[up], beta[down] - limits[down][0])
+        beta[up], beta[down], w1, w2 = beta[up] + step, beta[down] - step, w1 + step * d1, w2 + step * d2
+    return None

@@ -1,0 +1,8 @@
+# One image serves every question. Build it, and push it to where your PrairieLearn can pull it:
+#   docker build -t @IMAGE@ . && docker push @IMAGE@
+FROM python:@PYTHON@-slim
+COPY requirements.txt /opt/grader/
+RUN pip install --no-cache-dir -r /opt/grader/requirements.txt
+COPY softmargin /opt/grader/softmargin
+ENV PYTHONPATH=/opt/grader
+RUN python -m compileall -q /opt/grader && python -m softmargin warm-up
