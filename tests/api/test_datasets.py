@@ -53,6 +53,11 @@ def test_a_data_set_is_described_listed_paged_and_deleted(http_on_each_database)
             "negative_label": "-1",
             "ignored_columns": [],
         },
+        "columns": [
+            {"name": "width", "type": "number", "n_missing": 0},
+            {"name": "height", "type": "number", "n_missing": 0},
+            {"name": "label", "type": "label", "n_missing": 0},
+        ],
         "warnings": [{"code": "lines_skipped", "message": "The text above line 2 was left out. It starts 'Survey'."}],
     }
     path, newer = created.headers["location"], upload(http, CSV)

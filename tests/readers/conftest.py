@@ -1,8 +1,9 @@
 import pytest
 
 from softmargin.errors import InvalidRequest
+from softmargin.preprocessing.frame import Frame
 from softmargin.readers.files import read_file
-from softmargin.readers.upload import Upload
+from softmargin.readers.upload import KnownModel, Upload
 from softmargin.schemas.datasets import UploadOptions
 from softmargin.settings import Settings
 from softmargin.svm.arrays import to_dense
@@ -10,24 +11,34 @@ from softmargin.svm.arrays import to_dense
 
 class Read:
     def __init__(self, upload):
-        self.matrix, labels, self.names, self.reading = read_file(upload)
+        self.matrix, labels, self.names, self.reading, columns = read_file(upload)
+        self.types = {column.name: column.type for column in columns}
         self.labels = None if labels is None else labels.tolist()
         self.warnings = [warning.code for warning in upload.warnings]
 
     @property
     def points(self):
+        if isinstance(self.matrix, Frame):
+            return [list(record.values()) for record in self.matrix.records()]
         return to_dense(self.matrix).tolist()
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    """So that a file of a few thousand rows is read in several."""
+    monkeypatch.setattr("softmargin.readers.text._PIECE", 1 << 16)
 
 
 @pytest.fixture(scope="session")
 def read(tmp_path_factory):
-    """`read(text or bytes, **options)`. `model` is a list of names or a width, and `limits` are settings."""
+    """`read(text or bytes, **options)`. `model` is a KnownModel, its names or its width, and `limits` are settings."""
     path, settings = tmp_path_factory.mktemp("files") / "upload", Settings()
 
     def read_content(content, *, model=None, limits=None, **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        width, names = (len(model), model) if isinstance(model, list) else (model, None)
-        return Read(Upload(path, UploadOptions(**options), settings.model_copy(update=limits), width, names))
+        if isinstance(model, list | int):
+            model = KnownModel(len(model), model) if isinstance(model, list) else KnownModel(model)
+        return Read(Upload(path, UploadOptions(**options), settings.model_copy(update=limits), model))
 
     return read_content
 

@@ -18,6 +18,7 @@ POINTS = [[0.5, 0, 2], [0, -0.001, 0], [0, 0, 0]]
         CLEAN.replace("\n", " \r\n\r\n"),
         CLEAN.replace(" ", "\t"),
         CLEAN.encode("utf-16"),
+        "+1 qid:1 1:0.5 3:2\n-1 qid:1 2:-1e-3\n-1 qid:22\n",
         "# made by hand\n1.0 3:2 1:.5 # out of order\n-1 2:-0.001 3:0\n-1\n",
     ],
 )
@@ -68,7 +69,7 @@ def test_an_empty_line_is_not_dropped_where_it_may_be_a_row_of_zeros(read, refus
         ("1 1:nan", {}, "Line 4: '1:nan'"),
         ("1 1:1e999", {}, "Line 4: '1:1e999'"),
         ("1 -2:1", {}, "Line 4: '-2:1'"),
-        ("1 qid:3 1:1", {}, "Line 4: 'qid:3'"),
+        ("1 1:1 qid:3", {}, "Line 4: 'qid:3'"),
         ("1 2:1 1:1 2:3", {}, "Line 4: '2:3' repeats"),
         ("1:2", {}, "Line 4 starts with '1:2'"),
         ("2 1:1", {}, "Line 4: '2' is a third label"),

@@ -19,6 +19,13 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 SAVED = {
     "clean": (CLEAN, []),
+    "gzip": (gzip.compress(CLEAN.encode(), mtime=1_790_000_000), []),
+    "bzip2": (bz2.compress(CLEAN.encode("utf-16")), []),
+    "R row names out of order": (
+        '"a","b","label"\n"57",1.5,1234.5,1\n"Fiat",-0.25,2,-1\n"3",3,0.125,1\n',
+        ["index_ignored"],
+    ),
+    "empty column that pandas named": (CLEAN.replace("\n", ",\n").replace("label,", "label,Unnamed: 3"), []),
     "crlf": (CLEAN.replace("\n", "\r\n"), []),
     "cr": (CLEAN.replace("\n", "\r"), []),
     "no last line end": (CLEAN.strip(), []),
@@ -92,24 +99,21 @@ FAULTY = {
     "empty file": ("", "file", "is empty"),
     "blank file": ("\n \n", "file", "holds no rows"),
     "header alone": ("a,b,label\n", "file", "no rows below"),
-    "compressed": (gzip.compress(CLEAN.encode(), mtime=0), "file", "compressed with gzip. Unpack it"),
-    "compressed with a date": (gzip.compress(CLEAN.encode(), mtime=1_790_000_000), "file", "gzip. Unpack it"),
-    "compressed with bzip2": (bz2.compress(CLEAN.encode()), "file", "bzip2. Unpack it"),
     "compressed with xz": (lzma.compress(CLEAN.encode()), "file", "xz. Unpack it"),
+    "gzip cut short": (gzip.compress(CLEAN.encode())[:-9], "file", "compressed file is damaged"),
+    "bzip2 garbled": (bz2.compress(CLEAN.encode())[:20] + bytes(50), "file", "compressed file is damaged"),
+    "header one short": ("a,b\n" + BARE, "file", "send `index_column=true`"),
     "old workbook": (b"\xd0\xcf\x11\xe0" + bytes(100), "file", ".xls"),
     "short row": (CLEAN + "4,1\n", "file", "Line 5, column 3 ('label') is missing"),
     "short first row": ("a,b,label\n4\n" + BARE, "file", "Line 2, column 2 ('b') is missing"),
     "short first row, no header": ("4\n" + BARE, "file", "Line 1, column 2 is missing"),
     "long row": (CLEAN + "4,5,1,6\n", "file", "Line 5, column 4: '6' is past"),
-    "empty cell": (CLEAN + "\n4,,1\n", "file", "Line 6, column 2 ('b'): the cell is empty"),
-    "word": (CLEAN + "4,n/a,1\n", "file", "Line 5, column 2 ('b'): 'n/a'"),
-    "nan": (CLEAN + "nan,4,1\n", "file", "Line 5, column 1 ('a'): 'nan'"),
+    "word": (CLEAN + "\n4,two,1\n", "file", "Line 6, column 2 ('b'): 'two'"),
     "overflow": (CLEAN + "1e999,4,1\n", "file", "'1e999' is not a finite"),
     "underscore": (CLEAN + "1_0,4,1\n", "file", "'1_0'"),
     "power": (CLEAN + "2²,4,1\n", "file", "'2²'"),
-    "first row missing all": ("NA,NA,NA\n" + BARE, "file", "Line 1, column 1: 'NA'"),
+    "first row missing all": ("NA,NA,NA\n" + BARE, "label_column", "a third label, after 'NA'"),
     "first row with a word": ("x,2,1\n" + BARE, "file", "`header=true`"),
-    "column of words": ("city,a,y\nRome,1,1\nOslo,2,-1\n", "ignore_columns", "`ignore_columns=city`"),
     "mixed marks": (GERMAN + "4.5;1;1\n", "file", "Line 5, column 1 ('a'): '4.5' does not fit"),
     "units": ("a,b,label\ncm,kg,sign\n" + BARE, "skip_lines", "Lines 1 and 2"),
     "open quote": ('a,y,note\n1,1,"x\n2,-1,z\n', "file", "Line 2 cannot be split"),
@@ -238,7 +242,9 @@ def test_columns_can_be_ignored(read, ignored):
 
 
 def test_a_named_id_is_kept_with_a_warning(read):
-    assert read("id,a,y\n7,2,1\n").warnings == ["index_as_feature"]
+    for name in ("id", "Customer ID", "user_id", "PassengerId", "row.names", "RowNumber"):
+        assert read(f"a,{name},y\n7,2,1\n").warnings == ["index_as_feature"]
+    assert read("acid,Paid,y\n7,2,1\n").warnings == []
     for name in ("id", "编号"):
         assert read(f"{name},a,y\n" + COUNTED).warnings == ["index_as_feature"]
 
@@ -294,8 +300,9 @@ def test_lines_are_counted_through_a_long_file_with_breaks_inside_cells(read, re
         ("1," * 5000, {"max_features": 10}, "MAX_FEATURES"),
         ("1" * 1_000_000, {"max_features": 10}, "Line 1 is longer"),
         (BARE * 1000, {"max_memory": 10_000}, "MAX_MEMORY"),
+        (gzip.compress(BARE.encode() * 100_000), {"max_upload": 100_000}, "MAX_UPLOAD"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_past_a_limit_is_refused(refused, text, limits, setting):
     assert setting in refused(text, TooLarge, limits=limits).detail
@@ -312,7 +319,7 @@ def test_a_very_wide_table_is_read(read):
     assert np.array_equal(read(text.getvalue()).matrix, points)
 
 
-PIECES = [*"01-.,;\t\n\n \"':#", "label", "1,", "-1\n", "1:2 ", "é", "nan", "1e400"]
+PIECES = [*"01-.,;\t\n\n \"':#", "label", "1,", "-1\n", "1:2 ", "é", "nan", "1e400", "True", "?"]
 
 
 @settings(max_examples=400)

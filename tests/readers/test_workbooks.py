@@ -51,9 +51,17 @@ def test_numbers_may_be_text_and_labels_may_be_truth_values(read):
     assert (found.points, found.labels) == ([[1.5], [2.25]], [1, -1])
 
 
-@pytest.mark.parametrize("value", [None, "#DIV/0!", "=1+1", datetime.date(2024, 3, 1), True])
+@pytest.mark.parametrize("value", [datetime.date(2024, 3, 1), True])
 def test_a_cell_that_is_no_number_is_named(refused, value):
     assert "Line 3, column 2 ('b')" in refused(workbook({"B3": value})).detail
+
+
+@pytest.mark.parametrize(
+    ("value", "warnings"), [(None, []), ("#DIV/0!", ["error_cells"]), ("=1+1", ["formulas_not_computed"])]
+)
+def test_a_cell_without_a_value_is_missing(read, value, warnings):
+    found = read(workbook({"B3": value}))
+    assert (found.points[1], found.warnings) == ([-3, None], warnings)
 
 
 def test_a_row_of_errors_is_not_dropped_in_silence(read):

@@ -1,6 +1,8 @@
 """Commands that train and use models. Each imports the client only once its options have passed."""
 
+import os
 import re
+import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -24,7 +26,7 @@ from softmargin.cli.problem import Candidates, Fitting, Validation, training_opt
 
 
 def _file(text: str) -> Any:
-    return typer.Argument(exists=True, dir_okay=False, show_default=False, help=f"{text} CSV, TSV, xlsx or LIBSVM.")
+    return typer.Argument(exists=True, dir_okay=False, show_default=False, help=f"{text} a table or a LIBSVM file.")
 
 
 def _output(text: str) -> Any:
@@ -224,7 +226,9 @@ def export(
 
 
 def _name_after(file: Path) -> str:
-    return re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-")[:64] or "model"
+    """Where no character of it may stand in a name, as in Chinese, a checksum keeps two files' models apart."""
+    stem = Path(file.stem).stem if file.suffix.lower() in (".gz", ".bz2") else file.stem
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", stem).strip("._-")[:64] or f"model-{zlib.crc32(os.fsencode(stem)):08x}"
 
 
 COMMANDS = (train, predict, evaluate, plot, models, export)

@@ -35,10 +35,13 @@ class Reading:
     ignore_columns: Annotated[
         list[str] | None, _reading("Names or positions, with commas or repeated.", metavar="COLUMNS")
     ] = None
+    column_types: Annotated[
+        list[str] | None, _reading("Such as zip:category,note:text. Also number, label, ignored.", metavar="TYPES")
+    ] = None
     index_column: Annotated[bool | None, _reading("Whether the first column only numbers the rows.")] = None
     format: Annotated[
-        Literal["csv", "tsv", "xlsx", "libsvm"] | None,
-        _reading("csv, tsv, xlsx or libsvm.", "--file-format", metavar="FORMAT"),
+        Literal["csv", "tsv", "xlsx", "parquet", "arff", "libsvm"] | None,
+        _reading("csv, tsv, xlsx, parquet, arff or libsvm.", "--file-format", metavar="FORMAT"),
     ] = None
     encoding: Annotated[str | None, _reading("Such as utf-8, cp1252 or gb18030.")] = None
     header: Annotated[bool | None, _reading("Whether the first row names the columns.")] = None

@@ -34,6 +34,12 @@ def show_reading(file: Path, dataset: Dataset) -> None:
         negative = _class("-1", reading.negative_label)
         text += f"; {counts.positive:,} of {positive} and {counts.negative:,} of {negative}"
     remark(f"{text}.")
+    if reading.label_column is not None:
+        label = repr(reading.label_column) if reading.header else f"{reading.label_column}, counted from 0"
+        remark(f"The label is column {label}.")
+    for kind, heading in {"category": "Categories", "text": "Text", "ignored": "Left out"}.items():
+        if columns := [column.name for column in dataset.columns if column.type == kind]:
+            remark(f"{heading}: {'' if reading.header else 'columns '}{_some(columns)}.")
     show_warnings(dataset.warnings)
 
 

@@ -6,31 +6,36 @@ from pathlib import Path
 import numpy as np
 from pydantic_core import to_json
 
-from softmargin.operations.columns import BASE_ASSUMED
+from softmargin.errors import TooLarge
+from softmargin.operations.columns import BASE_ASSUMED, LABEL_ASSUMED
 from softmargin.operations.context import Context
 from softmargin.operations.rows import page_of_points
+from softmargin.operations.sources import known_model
+from softmargin.preprocessing.frame import Frame, holds_frame
 from softmargin.readers.upload import Upload
 from softmargin.schemas.datasets import ClassCounts, Dataset, DatasetRows, UploadOptions
 from softmargin.store.tables import new_id
-from softmargin.svm.arrays import is_sparse, points_from_arrays, points_to_arrays
+from softmargin.svm.arrays import points_from_arrays, points_to_arrays
+
+_MOST_CELLS = 5_000_000  # In one page of records, where each brings its column's name.
 
 
 def create_dataset(context: Context, path: Path, filename: str | None, options: UploadOptions) -> tuple[str, bytes]:
     """The new id, and the Dataset as JSON."""
     from softmargin.readers.files import read_file
 
-    upload = Upload(path, options, context.settings)
-    if options.model is not None:
-        served = context.models.get(context.store.registry.resolve(options.model, options.version))
-        upload.model_width, upload.model_names = served.model.n_features, served.feature_names
-    points, labels, names, reading = read_file(upload)
-    arrays = points_to_arrays("points", points)
+    model = None if options.model is None else known_model(context, options.model, options.version)
+    upload = Upload(path, options, context.settings, model)
+    points, labels, names, reading, columns = read_file(upload)
+    arrays = points.to_arrays() if isinstance(points, Frame) else points_to_arrays("points", points)
     counts = None
     if labels is not None:
         arrays["labels"] = labels.astype(np.int8)
         counts = ClassCounts(positive=int((labels > 0).sum()), negative=int((labels < 0).sum()))
     if reading.first_index is not None and options.first_index is None:
         arrays[BASE_ASSUMED] = np.array(True)
+    if labels is not None and reading.header is False and options.label_column is None and model is None:
+        arrays[LABEL_ASSUMED] = np.array(True)
     dataset = Dataset(
         id=new_id(),
         created_at=datetime.now(UTC),
@@ -39,21 +44,30 @@ def create_dataset(context: Context, path: Path, filename: str | None, options: 
         n_features=points.shape[1],
         feature_names=names,
         class_counts=counts,
-        sparse=is_sparse(points),
+        sparse=reading.format == "libsvm",
         reading=reading,
+        columns=columns,
         warnings=upload.warnings,
     )
     context.store.datasets.add(dataset.id, document := to_json(dataset), arrays)
     return dataset.id, document
 
 
+def _page_of_records(frame: Frame) -> list[dict[str, float | str | None]]:
+    n_rows, n_columns = frame.shape
+    if n_rows > (most := max(1, _MOST_CELLS // n_columns)):
+        raise TooLarge(f"{n_rows:,} rows of {n_columns:,} columns are too many for one page. Ask for limit={most}.")
+    return frame.records()
+
+
 def read_rows(context: Context, dataset_id: str, offset: int, limit: int) -> DatasetRows:
-    arrays = context.store.datasets.rows(dataset_id)
-    points, page = points_from_arrays("points", arrays), slice(offset, offset + limit)
+    arrays, page = context.store.datasets.rows(dataset_id), slice(offset, offset + limit)
+    rows = Frame.from_arrays(arrays) if holds_frame(arrays) else points_from_arrays("points", arrays)
     return DatasetRows(
-        points=page_of_points(points[page]),
+        points=[] if isinstance(rows, Frame) else page_of_points(rows[page]),
+        records=_page_of_records(rows.take(page)) if isinstance(rows, Frame) else None,
         labels=arrays["labels"][page].tolist() if "labels" in arrays else None,
-        total=points.shape[0],
+        total=rows.shape[0],
         offset=offset,
-        next_offset=page.stop if page.stop < points.shape[0] else None,
+        next_offset=page.stop if page.stop < rows.shape[0] else None,
     )

@@ -87,6 +87,7 @@ class Trained:
             negative_label=columns.negative_label,
             sigmoid=self.calibration and self.calibration.sigmoid,
             preprocessor=columns.preprocessor,
+            source=columns.source,
         )
 
     @cached_property

@@ -5,12 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from softmargin.errors import InvalidRequest, TooLarge
-from softmargin.operations.columns import Columns, arrange_dataset, arrange_posted, check_classes, check_name_count
+from softmargin.operations.columns import (
+    Columns,
+    arrange_dataset,
+    arrange_posted,
+    check_classes,
+    check_label_position,
+    check_name_count,
+)
 from softmargin.operations.context import Context
 from softmargin.operations.records import encode_frame, encode_records, frame_of_points
+from softmargin.operations.sources import with_source
 from softmargin.preprocessing.frame import Frame, holds_frame
 from softmargin.preprocessing.sparse_rows import SparseRows, as_points
-from softmargin.schemas.datasets import Dataset
+from softmargin.schemas.datasets import Dataset, Source
 from softmargin.schemas.notice import Notice
 from softmargin.schemas.rows import LabelledRows, Rows
 from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays, to_dense
@@ -40,7 +48,9 @@ def load_training_rows(
         arrays, reading = context.store.datasets.rows(dataset.id), dataset.reading
         rows = Frame.from_arrays(arrays) if holds_frame(arrays) else points_from_arrays("points", arrays)
         labels = _stored_labels(arrays)
-        columns = Columns(0, dataset.feature_names, reading.positive_label, reading.negative_label)
+        columns = Columns(
+            0, dataset.feature_names, reading.positive_label, reading.negative_label, source=Source.of(dataset)
+        )
     assert labels is not None
     if rows is not None and request.feature_names is not None:
         check_name_count(request.feature_names, rows, f"{pointer}/feature_names")
@@ -69,9 +79,11 @@ def load_rows(
             raise InvalidRequest.at(f"{pointer}/feature_names", "A data set brings its own names. Remove this field.")
         labelled = isinstance(request, LabelledRows)
         dataset = _dataset(context, request.dataset, pointer, needs_labels=labelled and not labels_optional)
+        columns = with_source(context, columns)
         if labelled:
             check_classes(dataset, columns, source)
         labels = _stored_labels(arrays := context.store.datasets.rows(dataset.id))
+        check_label_position(dataset, arrays, columns, source)
         if holds_frame(arrays):
             frame = Frame.from_arrays(arrays)
         elif columns.has_strings:

@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 from softmargin.operations.columns import Columns
 from softmargin.preprocessing.preprocessor import Preprocessor
 from softmargin.preprocessing.sparse_rows import SparseRows, as_points
+from softmargin.schemas.datasets import Source
 from softmargin.store.registry import Registry, Resolved
 from softmargin.svm.arrays import NamedArrays, Points
 from softmargin.svm.model.decision_function import LinearModel, Model, Scores, model_from_arrays
@@ -35,11 +36,19 @@ class Served:
     negative_label: str | None = None
     sigmoid: Sigmoid | None = None
     preprocessor: Preprocessor | None = None
+    source: Source | None = None
+    stored_as: Resolved | None = None
 
     @cached_property
     def columns(self) -> Columns:
         return Columns(
-            self.model.n_features, self.feature_names, self.positive_label, self.negative_label, self.preprocessor
+            self.model.n_features,
+            self.feature_names,
+            self.positive_label,
+            self.negative_label,
+            self.preprocessor,
+            self.source,
+            self.stored_as,
         )
 
     def score(self, features: "Points | SparseRows") -> Scores:
@@ -68,6 +77,7 @@ class Served:
             "negative_label": self.negative_label,
             "sigmoid": self.sigmoid and self.sigmoid._asdict(),
             "preprocessing": self.preprocessor and self.preprocessor.to_document(),
+            "source": self.source,
         }
         return self.model.to_arrays() | {"settings": np.frombuffer(to_json(settings), np.uint8)}
 
@@ -85,6 +95,8 @@ class Served:
             negative_label=settings.get("negative_label"),
             sigmoid=Sigmoid(**settings["sigmoid"]) if settings.get("sigmoid") else None,
             preprocessor=(learnt := settings.get("preprocessing")) and Preprocessor.from_document(learnt),
+            source=(source := settings.get("source")) and Source.model_validate(source),
+            stored_as=resolved,
         )
 
 

@@ -7,7 +7,7 @@ from softmargin.readers.numbers import as_text
 from softmargin.readers.splitting import DELIMITERS, Splitter, find_delimiter
 from softmargin.readers.text import Text, encoding_of
 from softmargin.readers.upload import NO_ROWS, Upload, refusal
-from softmargin.readers.workbook import Sheet
+from softmargin.readers.workbook import Sheet, is_workbook
 from softmargin.schemas.datasets import UploadOptions
 from softmargin.schemas.fit import Notice
 from softmargin.settings import Settings
@@ -29,10 +29,8 @@ def read_cells(path: Path, settings: Settings, options: UploadOptions | None = N
     Of `options`, `encoding`, `delimiter` and `sheet` count.
     """
     upload = Upload(path, options or UploadOptions(), settings)
-    with path.open("rb") as file:
-        signature = file.read(4)
-    if signature == b"PK\x03\x04":
-        rows = [row for block in Sheet(upload).blocks(0) for row in block.rows()]
+    if is_workbook(upload.signature()):
+        rows = list(Sheet(upload).rows(0))
     else:
         with Text(upload, encoding_of(upload)) as text:
             lines = text.read()

@@ -1,15 +1,18 @@
-"""Rows of cells, whether they come from delimited text or from a sheet."""
+"""Rows of cells, whatever kind of file they come from."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from softmargin.readers.numbers import Cell
-from softmargin.schemas.datasets import DecimalMark, Reading
-from softmargin.svm.arrays import Floats
+from softmargin.schemas.datasets import Reading
 
-Converters = dict[int | str, Callable[[str], float]]  # By column, as NumPy takes them.
+if TYPE_CHECKING:
+    from softmargin.readers.blocks import Block
+
+BLOCK_CELLS = 100_000
 
 
 def usual(counts: Iterable[int]) -> int:
@@ -18,7 +21,7 @@ def usual(counts: Iterable[int]) -> int:
 
 
 class Row(NamedTuple):
-    line: int  # From 1, as an editor or a spreadsheet shows it.
+    line: int  # Where it starts, from 1, as an editor or a spreadsheet shows it.
     cells: list[Cell]
 
     @property
@@ -26,25 +29,20 @@ class Row(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
 
-class Block(ABC):
-    """Consecutive rows."""
-
-    @abstractmethod
-    def rows(self) -> Iterator[Row]: ...
-
-    def may_hold(self, marks: str) -> bool:
-        """False if no number in it has one of these marks, or if they can only be decimal points."""
-        return True
-
-    def at_once(self, converters: Converters, decimal: DecimalMark) -> tuple[Floats, int] | None:
-        """A clean block as a matrix, and how many empty rows it had. None if it must be read cell by cell."""
-        return None
-
-
 class Grid(ABC):
     reading: Reading
     n_rows: int  # An estimate, which counts titles too.
+    types: Mapping[int, str] = {}  # Of the columns whose type the file states.
+    quotes_row_names = False
 
     @abstractmethod
-    def blocks(self, skip_lines: int) -> Iterator[Block]:
+    def rows(self, skip_lines: int) -> Iterator[Row]:
         """A new pass over the rows below that many lines."""
+
+    def blocks(self, skip_lines: int) -> Iterator["Block"]:
+        """The same rows in bulk."""
+        from softmargin.readers.blocks import Block  # pyarrow is large, and `rows` does without it.
+
+        rows = self.rows(skip_lines)
+        for first in rows:
+            yield Block.of_rows([first, *islice(rows, BLOCK_CELLS // (1 + len(first.cells)))])

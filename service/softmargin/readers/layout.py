@@ -1,18 +1,18 @@
 """Where a table starts, and whether it has a header, judged from its first rows."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from softmargin.readers.grid import Grid, Row
+from softmargin.preprocessing.kinds import MISSING_WORDS
+from softmargin.readers.grid import Grid, Row, usual
 from softmargin.readers.names import are_positions, plain
-from softmargin.readers.numbers import as_text, is_number, parse_number
+from softmargin.readers.numbers import Cell, as_text, is_missing, is_number, parse_number, unquoted
 from softmargin.readers.upload import NO_ROWS, Upload, quoted, refusal
 
 LABEL_NAMES = ("label", "class", "target")  # `y` counts only where none of these does: it is also a coordinate.
-_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf")
+_TEXT_NAMES = ("text", "message")
+_MISSING = MISSING_WORDS | {"#n/a", "none", "-", "inf", "-inf"}
 _WHOLE = re.compile(r"[-+]?[0-9]{1,18}")
 _HEAD_ROWS, _HEAD_CELLS, _JUDGED_CELLS = 100, 200_000, 200
 
@@ -39,17 +39,14 @@ class Layout:
 def _head(grid: Grid, skip_lines: int) -> list[Row]:
     rows: list[Row] = []
     n_cells = 0
-    for row in (row for block in grid.blocks(skip_lines) for row in block.rows() if row.n_filled):
-        rows.append(row)
-        n_cells += len(row.cells)
+    for line, cells in grid.rows(skip_lines):
+        if any(cell != "" for cell in cells):
+            row = Row(line, [unquoted(cell) if isinstance(cell, str) else cell for cell in cells])
+            rows += [row] if row.n_filled else []
+            n_cells += len(cells)
         if len(rows) == _HEAD_ROWS or (n_cells > _HEAD_CELLS and len(rows) > 2):
             break
     return rows
-
-
-def _usual(counts: Iterable[int]) -> int:
-    tally = Counter(counts)
-    return max(tally, key=lambda count: (tally[count], count), default=0)
 
 
 def _n_numbers(row: Row) -> int:
@@ -69,6 +66,39 @@ def _is_words(row: Row) -> bool:
     return len(row.cells) > 2 and row.cells[0] == "" and are_positions([as_text(cell) for cell in row.cells[1:]])
 
 
+def _rows_below(head: list[Row], index: int) -> list[list[Cell]]:
+    """Those of its length, but for copies of it."""
+    cells = head[index].cells
+    return [other.cells for other in head[index + 1 :] if len(other.cells) == len(cells) and other.cells != cells]
+
+
+def _names_numbers(head: list[Row], index: int) -> bool:
+    """Whether the row has a word above a column of numbers."""
+    below = _rows_below(head, index)
+    worded = (column for column, cell in enumerate(head[index].cells) if plain(as_text(cell)) not in _MISSING)
+    filled = ([is_number(cells[column]) for cells in below if not is_missing(cells[column])] for column in worded)
+    return _is_words(head[index]) and any(2 * sum(are_numbers) > len(are_numbers) for are_numbers in filled)
+
+
+def _is_data_in_words(upload: Upload, head: list[Row], index: int) -> bool:
+    """Whether a row without numbers is data all the same: its words recur in their columns, as a header's do not."""
+    row, model, below = head[index], upload.model, _rows_below(head, index)
+    if len(row.cells) != usual(len(other.cells) for other in head[len(head) // 2 :]) or _names_numbers(head, index):
+        return False
+    words = [plain(as_text(cell)) for cell in row.cells]
+    names = {*LABEL_NAMES, *_TEXT_NAMES, *map(plain, (model and model.names) or ())}
+    labels = {*map(plain, model.labels if model else ())} - names
+    recurs = [
+        word in labels or (word != "" and any(cells[column] == row.cells[column] for cells in below))
+        for column, word in enumerate(words)
+    ]
+    if any(word in names and not again for word, again in zip(words, recurs, strict=True)):
+        return False
+    is_under_names = any(plain(as_text(cell)) in names for above in head[:index] for cell in above.cells)
+    has_no_header = bool(model and model.types and model.source and not model.source.reading.header)
+    return any(recurs) or has_no_header or (is_under_names and row.n_filled > (len(row.cells) > 1))
+
+
 def _may_number_columns(first: Row, below: list[Row]) -> bool:
     """Whether a first row of numbers may well be a header: positions, years or wavelengths."""
     texts = [as_text(cell) for cell in first.cells]
@@ -85,12 +115,19 @@ def _may_number_columns(first: Row, below: list[Row]) -> bool:
     return evenly and any(all(is_number(text) and not _WHOLE.fullmatch(text) for text in column) for column in columns)
 
 
-def _find_start(head: list[Row], header: bool | None) -> tuple[int, bool]:
+def _first_data(upload: Upload, head: list[Row]) -> int | None:
+    n_numbers, numeric = [_n_numbers(row) for row in head], None
+    most = usual(filter(None, n_numbers))
+    if 20 * sum(map(bool, n_numbers)) >= len(head):  # Among words, a message that is a number says nothing.
+        numeric = next((i for i, count in enumerate(n_numbers) if 2 * count > most and not _is_words(head[i])), None)
+    start = next((index + 1 for index in reversed(range(numeric or 0)) if _names_numbers(head, index)), 0)
+    worded = (index for index in range(start, len(head) if numeric is None else numeric) if _is_words(head[index]))
+    return next((index for index in worded if _is_data_in_words(upload, head, index)), numeric)
+
+
+def _find_start(upload: Upload, head: list[Row]) -> tuple[int, bool]:
     """Which row of the head is the table's first, and whether that is a header."""
-    n_numbers = [_n_numbers(row) for row in head]
-    usual = _usual(filter(None, n_numbers))
-    is_data = (2 * count > usual and not _is_words(row) for count, row in zip(n_numbers, head, strict=True))
-    data = next((index for index, found in enumerate(is_data) if found), None)
+    data, header = _first_data(upload, head), upload.options.header
     if data is None:
         return 0, _is_words(head[0]) if header is None else header
     narrow = head[data].n_filled <= 2
@@ -100,7 +137,9 @@ def _find_start(head: list[Row], header: bool | None) -> tuple[int, bool]:
 
     headers = [index for index in range(data) if could_be_header(head[index])]
     if not headers or header is False:
-        return next(index for index, row in enumerate(head) if index in headers or not _is_words(row)), bool(header)
+        return next((index for index in range(data) if index in headers or not _is_words(head[index])), data), bool(
+            header
+        )
     last = head[headers[-1]]
     if headers[-1] - 1 in headers:
         above = head[headers[-1] - 1]
@@ -118,16 +157,18 @@ def shown(row: Row) -> str:
     return quoted(", ".join(as_text(cell) for cell in row.cells[:_JUDGED_CELLS] if cell != ""))
 
 
-def _names(header: Row, body: list[Row]) -> list[str]:
+def _names(header: Row, body: list[Row], *, has_row_names: bool) -> list[str]:
     names = [as_text(cell) for cell in header.cells]
-    width = _usual(len(row.cells) for row in body)
+    width = usual(len(row.cells) for row in body)
     # NumPy writes its header as a comment.
     if names[0] == "#" and len(names) == width + 1:
         del names[0]
     names[0] = names[0].removeprefix("# ")
-    # R writes no cell at all above its row numbers.
-    numbered = all(parse_number(row.cells[0], ".") == number for number, row in enumerate(body, start=1))
-    return ["", *names] if len(names) == width - 1 and numbered and len(body) > 2 and body[0].cells[-1] != "" else names
+    # R writes no cell at all above its row names.
+    if len(names) != width - 1 or not any(row.cells[-1] != "" for row in body):
+        return names
+    numbered = len(body) > 2 and all(parse_number(row.cells[0], ".") == number for number, row in enumerate(body, 1))
+    return ["", *names] if numbered or (has_row_names and len({row.cells[0] for row in body}) == len(body)) else names
 
 
 def find_layout(upload: Upload, grid: Grid) -> Layout:
@@ -136,9 +177,10 @@ def find_layout(upload: Upload, grid: Grid) -> Layout:
     if not head:
         raise refusal(NO_ROWS)
     if options.skip_lines is None:
-        start, has_header = _find_start(head, options.header)
+        start, has_header = _find_start(upload, head)
     else:
-        start, has_header = 0, _is_words(head[0]) if options.header is None else options.header
+        looks_so = _is_words(head[0]) and not _is_data_in_words(upload, head, 0)
+        start, has_header = 0, looks_so if options.header is None else options.header
     first, body = head[start], head[start + has_header :]
     if not body:
         raise refusal(
@@ -153,6 +195,6 @@ def find_layout(upload: Upload, grid: Grid) -> Layout:
     if start:
         upload.warn("lines_skipped", f"The text above line {first.line} was left out. It starts {shown(head[0])}.")
     if not has_header:
-        return Layout(None, _usual(len(row.cells) for row in body), first.line - 1, body)
-    names = _names(first, body)
+        return Layout(None, usual(len(row.cells) for row in body), first.line - 1, body)
+    names = _names(first, body, has_row_names=grid.quotes_row_names or bool(options.index_column))
     return Layout(names, len(names), first.line - 1, body)

@@ -8,13 +8,14 @@ import numpy as np
 
 from softmargin.readers.labels import Classes
 from softmargin.readers.numbers import is_number, parse_number
-from softmargin.readers.text import Text
+from softmargin.readers.text import Text, count_rows
 from softmargin.readers.upload import NO_ROWS, Contents, Upload, quoted, refusal
-from softmargin.schemas.datasets import NO_LABELS, Reading
+from softmargin.schemas.datasets import NO_LABELS, Reading, UploadOptions
 from softmargin.svm.arrays import Floats
 
 _PAIR = r"[0-9]{1,15}+:[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
 _PAIRS = re.compile(rf"(?:{_PAIR}(?:\s++|$))*+")
+_QUERY_ID = re.compile(r"^qid:[0-9]+(\s+|$)")
 _LINE_START = re.compile(r"\s*(?:[^\s,;:]+\s+)?(?:qid|[0-9]+):[^\s,;:]*(?:\s|$)")
 
 
@@ -24,6 +25,15 @@ def looks_like_libsvm(lines: list[str]) -> bool:
         line for line in (line[:200].partition("#")[0] for line in lines[:100]) if re.search(r"\S[\s,;:]+\S", line)
     ]
     return 2 * sum(bool(_LINE_START.match(line)) for line in telling) > len(telling)
+
+
+def _refuse_table_options(options: UploadOptions) -> None:
+    """Those that would change the data, were they not ignored."""
+    for option in ("label_column", "ignore_columns", "column_types", "index_column", "header"):
+        if (given := getattr(options, option)) and given != NO_LABELS:
+            raise refusal(
+                f"`{option}` is for tables, and this is a LIBSVM file. Leave it out, or send `format`.", option
+            )
 
 
 def _refuse_pairs(line: int, pairs: str) -> NoReturn:
@@ -46,7 +56,7 @@ class _Rows:
     """The three arrays of a CSR matrix, and the labels' codes. They grow in place."""
 
     def __init__(self, upload: Upload) -> None:
-        self.values, self.indices, self.lengths, self.codes = bytearray(), bytearray(), bytearray(), bytearray()
+        self.values, self.indices, self.lengths = bytearray(), bytearray(), bytearray()
         self.classes = Classes(".")
         self.has_labels: bool | None = None
         self.n_rows = 0
@@ -59,7 +69,8 @@ class _Rows:
         for number, line in enumerate(lines, first):
             if row := line.partition("#")[0].strip():
                 numbers.append(number)
-                rows.append(self._take_label(number, row))
+                row = self._take_label(number, row)
+                rows.append(_QUERY_ID.sub("", row) if row.startswith("qid") else row)
             elif "#" not in line:
                 self.first_empty = self.first_empty or number
         lengths = np.array([row.count(":") for row in rows], np.int64)
@@ -94,7 +105,7 @@ class _Rows:
             )
         if has_label and self._upload.options.label_column != NO_LABELS:
             code = self.classes.known.get(label)
-            self.codes.append(self.classes.learn(label, f"Line {number}") if code is None else code)
+            self.classes.codes.append(self.classes.learn(label, f"Line {number}") if code is None else code)
         return "".join(rest) if has_label else line
 
     def _add_pairs(self, indices: Floats, values: Floats, lines: np.ndarray, rows: dict[int, str]) -> None:
@@ -117,6 +128,8 @@ def _first_index(upload: Upload, rows: _Rows) -> int:
     (lowest, line), given = rows.lowest, upload.options.first_index
     if lowest == 0 and given == 1:
         raise refusal(f"Line {line} has the index 0, and `first_index` is 1. Send `first_index=0`.", "first_index")
+    if given is None and upload.model and upload.model.first_index == 0:
+        return 0
     if lowest == 0 and given is None:
         upload.warn("zero_based", f"Line {line} has the index 0, so the indices were counted from 0 and not from 1.")
         return 0
@@ -129,7 +142,7 @@ def _width(upload: Upload, rows: _Rows, first_index: int) -> int:
     if given is not None and needed > given:
         message = f"Line {line} has the index {highest}, which is past `n_features={given}`. Send {needed} or more."
         raise refusal(message, "n_features")
-    if not (width := given or needed or upload.model_width):
+    if not (width := given or needed or (upload.model and upload.model.width)):
         raise refusal("No line has a feature. Write them as index:value after the label, such as 1 3:-0.5.")
     upload.check_size(features=width)
     return width
@@ -139,8 +152,9 @@ def read_libsvm(upload: Upload, encoding: str) -> Contents:
     from scipy.sparse import csr_array
 
     options, rows = upload.options, _Rows(upload)
-    with Text(upload, encoding) as text:
-        text.skip(options.skip_lines)
+    _refuse_table_options(options)
+    count_rows(upload, encoding)
+    with Text(upload, encoding, options.skip_lines or 0) as text:
         for first, lines in text.pieces():
             rows.add(first, lines)
     if not rows.n_rows:
@@ -158,8 +172,10 @@ def read_libsvm(upload: Upload, encoding: str) -> Contents:
     starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
     points = csr_array((np.frombuffer(rows.values), indices, starts), shape=(rows.n_rows, width))
     points.eliminate_zeros()
+    if upload.model and points.indices.max(initial=0) >= (known := upload.model.width):
+        message = f"Indices past {known - 1 + first_index:,} were left out, since the model was not trained on them."
+        upload.warn("features_ignored", message)
+        points = points[:, :known]
     reading = Reading(format="libsvm", encoding=encoding, first_index=first_index, skip_lines=options.skip_lines or 0)
-    labels = rows.classes.signs(rows.codes, options.positive_label, reading) if rows.codes else None
-    # A model keeps these names, and so can tell later that its test files may count from 0 without showing it.
-    names = list(map(str, range(width))) if first_index == 0 else None
-    return Contents(points, labels, names, reading)
+    labels = rows.classes.signs(upload, reading) if rows.classes.codes else None
+    return Contents(points, labels, None, reading, [])

@@ -1,13 +1,22 @@
-"""Finds a model's features among a file's columns by their names."""
+"""Columns' names: which are the same to a reader, and which stand for an id."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
+
+_ID = re.compile(
+    r"(.*[\s_.-])?(id|uuid)|id[\s_.-].*|(user|customer|row)id|index|idx|no\.?|nr|#|row(.?(names?|number))?|[编序]号"
+)
 
 
 def plain(name: str) -> str:
     """A name without the differences that people do not see or mean: letter case, spacing, composed accents."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID.fullmatch(plain(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", name))))
 
 
 def are_positions(names: list[str]) -> bool:

@@ -2,12 +2,16 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Iterable
 
+from softmargin.preprocessing.kinds import MISSING_WORDS
 from softmargin.schemas.datasets import DecimalMark
 
-Cell = str | float  # Text comes stripped.
+Cell = str | float
 
 _SIGNS = str.maketrans("−–－＋．，’\u00a0\u202f\u2009", "---+.,'   ")
+_AROUND_AMOUNTS = " \u00a0$€£¥₹%()='\""  # As a spreadsheet formats a number.
 _LONGEST = 400  # Characters: 1e308 written out still fits.
 
 
@@ -33,6 +37,19 @@ def parse_number(cell: Cell, decimal: DecimalMark) -> float | None:
 
 def is_number(cell: Cell) -> bool:
     return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
+
+
+def is_missing(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.lower() in MISSING_WORDS
+
+
+def holds_numbers(cells: Iterable[Cell]) -> bool:
+    """Whether a column is one of numbers, though some may be mistyped: half its cells are, or half its values."""
+    tally = Counter(cell for cell in cells if not is_missing(cell))
+    counts = [
+        n for cell, n in tally.items() if is_number(cell) or is_number(as_text(cell).strip(_AROUND_AMOUNTS + "+-"))
+    ]
+    return bool(counts) and (2 * len(counts) >= len(tally) or 2 * sum(counts) >= tally.total())
 
 
 def as_text(cell: Cell) -> str:

@@ -1,16 +1,19 @@
 """Which columns of a table are features, which is the label, and which are left out."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from softmargin.readers.layout import LABEL_NAMES, Layout
+from softmargin.readers.label_column import guess_label, label_among_unknown, roles_by_position
+from softmargin.readers.layout import Layout
 from softmargin.readers.names import match_names, plain
-from softmargin.readers.numbers import is_number, parse_number
+from softmargin.readers.numbers import is_number
 from softmargin.readers.upload import Upload, listed, quoted, refusal
 from softmargin.schemas.datasets import NO_LABELS
 
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?")  # The second is an index that pandas has read and saved again.
 _POSITION = re.compile(r"-?[0-9]{1,9}")
+_TYPED = re.compile(r"(?:^|(?<=,))(.{1,300}?):\s*(number|category|text|label|ignored)\s*(?:,|$)", re.IGNORECASE)
 _LONGEST_NAME = 256
 
 
@@ -20,6 +23,7 @@ class Roles:
     label: int | None
     ignored: list[int]
     empty: list[int]  # Without a name or a value so far. They must stay so.
+    types: dict[int, str]  # Of the features whose type is not left to their cells.
 
 
 def _find(layout: Layout, reference: str) -> int | None:
@@ -52,6 +56,34 @@ def _ignored(layout: Layout, references: list[str]) -> set[int]:
     return columns
 
 
+def _given_types(layout: Layout, fields: list[str]) -> dict[int, str]:
+    types = {}
+    for field in fields:
+        if rest := _TYPED.sub("", field).strip():
+            kinds = "number, category, text, label or ignored"
+            raise refusal(f"{quoted(rest)} is not COLUMN:TYPE, with the type {kinds}.", "column_types")
+        types |= {_column(layout, name, "column_types"): kind.lower() for name, kind in _TYPED.findall(field)}
+    return types
+
+
+def _given_label(layout: Layout, reference: str | None, types: dict[int, str]) -> int | None:
+    labels = {column for column in types if types[column] == "label"}
+    if reference not in (None, NO_LABELS):
+        labels.add(_column(layout, str(reference), "label_column"))
+    if len(labels) > (reference != NO_LABELS):
+        raise refusal("`column_types` and `label_column` must name one label between them.", "column_types")
+    return min(labels, default=None)
+
+
+def _empty_columns(upload: Upload, layout: Layout) -> set[int]:
+    """Those with neither a name nor a value, unless the model needs them and can do without their values."""
+    model = upload.model
+    if model and model.types and not layout.names and layout.width <= (model.source or model).width:
+        return set()
+    unnamed = (column for column in range(layout.width) if not layout.names or _UNNAMED.fullmatch(layout.names[column]))
+    return {column for column in unnamed if not any(layout.sample(column))}
+
+
 def _index_columns(upload: Upload, layout: Layout, columns: list[int]) -> list[int]:
     """The unnamed ones in front, as data frames write them."""
     if upload.options.index_column is not None:
@@ -59,6 +91,8 @@ def _index_columns(upload: Upload, layout: Layout, columns: list[int]) -> list[i
     found = []
     for column in columns[:-1]:
         if layout.names is None or not _UNNAMED.fullmatch(layout.names[column]):
+            break
+        if upload.model and layout.reference(column) in (upload.model.names or ()):
             break
         values = layout.sample(column)
         if any(is_number(value) and not value.isdecimal() for value in values):
@@ -91,93 +125,45 @@ def _check_names(layout: Layout, columns: list[int]) -> None:
         )
 
 
-def _named_label(layout: Layout, columns: list[int], names: tuple[str, ...]) -> int | None:
-    found = [column for column in columns if plain(layout.reference(column)) in names]
-    if len(found) > 1:
-        rivals = listed([layout.reference(column) for column in found])
-        raise refusal(f"Each of the columns {rivals} may be the label. Choose one with `label_column`.", "label_column")
-    return found[0] if found else None
-
-
-def _usual_label(layout: Layout, columns: list[int]) -> int:
-    named = (_named_label(layout, columns, names) for names in (LABEL_NAMES, ("y",)))
-    return next((column for column in named if column is not None), columns[-1])
-
-
-def _holds_signs(layout: Layout, column: int) -> bool:
-    return all(parse_number(text, ".") in (1, -1) for text in layout.sample(column))
-
-
-def _warn_of_coordinate(upload: Upload, layout: Layout, columns: list[int], label: int) -> None:
-    names = {column: plain(layout.reference(column)) for column in columns}
-    if names[label] == "y" and "x" in names.values() and label != columns[-1]:
-        last = layout.reference(columns[-1])
-        message = f"The column y was read as the label. If it is a coordinate like x, send `label_column={last}`."
-        upload.warn("label_assumed", message)
-
-
-def _beside_model_names(upload: Upload, layout: Layout, columns: list[int], label: int | None) -> int | None:
-    """The label is the one column that the model does not know, if there is one."""
-    assert upload.model_names is not None
-    matches = match_names(
-        upload.model_names, {column: layout.reference(column) for column in columns if column != label}
-    )
-    if missing := [name for name, column in zip(upload.model_names, matches, strict=True) if column is None]:
+def _features_by_name(model_names: list[str], layout: Layout, columns: list[int]) -> list[int]:
+    matches = match_names(model_names, {column: layout.reference(column) for column in columns})
+    if missing := [name for name, column in zip(model_names, matches, strict=True) if column is None]:
         raise refusal(
             f"The model needs the columns {listed(missing)}, and the file has "
             f"{listed([layout.reference(column) for column in columns])}. Add or rename them."
         )
-    others = sorted(set(columns) - set(matches))
-    if label is None and others:
-        label = _usual_label(layout, others)
-    if extra := [layout.reference(column) for column in others if column != label]:
-        message = f"The model has no features {listed(extra)}. Leave those columns out with `ignore_columns`."
-        raise refusal(message, "ignore_columns")
-    return label
+    return [column for column in matches if column is not None]
 
 
-def _beside_model_width(upload: Upload, layout: Layout, columns: list[int], label: int | None) -> int | None:
-    """The file has a label if it is wider than the model."""
-    if label is None:
-        label = _named_label(layout, columns, LABEL_NAMES)
-    if label is None and len(columns) > (upload.model_width or 0):
-        label = _usual_label(layout, columns)
-    if label is None and len(columns) == upload.model_width and _holds_signs(layout, columns[-1]):
-        upload.warn(
-            "label_as_feature",
-            f"Column {columns[-1] + 1} looks like labels, but was read as the model's last feature. "
-            "If it holds labels, the file lacks a feature.",
-        )
-    return label
-
-
-def assign_roles(upload: Upload, layout: Layout) -> Roles:
-    options = upload.options
-    ignored = _ignored(layout, options.ignore_columns)
-    label = None
-    if options.label_column not in (None, NO_LABELS):
-        ignored.discard(label := _column(layout, str(options.label_column), "label_column"))
-    unnamed = (column for column in range(layout.width) if not (layout.names and layout.names[column]))
-    empty = {column for column in unnamed if not any(layout.sample(column))} - ignored - {label}
+def assign_roles(upload: Upload, layout: Layout, stated_types: Mapping[int, str]) -> Roles:
+    """A column's type is the model's, or else the option's, or else the one that the file states."""
+    options, model, types = upload.options, upload.model, _given_types(layout, upload.options.column_types)
+    ignored = _ignored(layout, options.ignore_columns) | {column for column in types if types[column] == "ignored"}
+    ignored -= {label := _given_label(layout, options.label_column, types)}
+    empty = _empty_columns(upload, layout) - ignored - {label}
     columns = [column for column in range(layout.width) if column not in empty]
-    if columns and columns[0] not in ignored and columns[0] != label:
+    if columns and columns[0] not in {*ignored, *types, label}:
         ignored |= set(_index_columns(upload, layout, columns)) - {label}
     columns = [column for column in columns if column not in ignored]
     _check_names(layout, [column for column in columns if column != label])
 
-    if upload.matches_by_name(layout.names):
-        label = _beside_model_names(upload, layout, columns, label)
-    elif upload.model_width is not None:
-        label = _beside_model_width(upload, layout, columns, label)
-    elif options.label_column is None and columns:
-        label = _usual_label(layout, columns)
-        _warn_of_coordinate(upload, layout, columns, label)
-    features = [column for column in columns if column != label]
-    _check_width(upload, len(features), labelled=label is not None)
-    return Roles(features, label, sorted(ignored), sorted(empty))
+    if model and model.names and upload.matches_by_name(layout.names):
+        features = _features_by_name(model.names, layout, [column for column in columns if column != label])
+        label = label_among_unknown(upload, layout, sorted(set(columns) - set(features)), label)
+    elif model:
+        features, label = roles_by_position(upload, model, layout, columns, label)
+    else:
+        if label is None and options.label_column is None and columns:
+            label = guess_label(upload, layout, columns)
+        features = [column for column in columns if column != label]
+    check_width(upload, len(features), labelled=label is not None, is_final=model is not None)
+    if model:
+        types = dict(zip(features, model.types or ["number"] * model.width, strict=True))
+    ignored |= set(columns) - {*features, label}
+    return Roles(sorted(features), label, sorted(ignored), sorted(empty), {**stated_types, **types})
 
 
-def _check_width(upload: Upload, n_features: int, *, labelled: bool) -> None:
+def check_width(upload: Upload, n_features: int, *, labelled: bool, is_final: bool = True) -> None:
     upload.check_size(features=n_features)
     beside = " beside the label" if labelled else ""
     if not n_features:
@@ -185,8 +171,9 @@ def _check_width(upload: Upload, n_features: int, *, labelled: bool) -> None:
             f"The file has no column of features{beside}. If its cells were not told apart, send `delimiter`. "
             "If it holds points alone, send `label_column=none`."
         )
-    for width, source in ((upload.model_width, "the model takes"), (upload.options.n_features, "`n_features` is")):
-        if width not in (None, n_features):
+    wanted = {"the model takes": upload.model and upload.model.width, "`n_features` is": upload.options.n_features}
+    for source, width in wanted.items():
+        if is_final and width not in (None, n_features):
             raise refusal(
                 f"The file has {n_features:,} columns of features{beside}, and {source} {width:,}. "
                 "Add the columns that it lacks, or leave others out with `ignore_columns`."

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from softmargin.errors import TooLarge
+from softmargin.preprocessing.frame import MAX_CELL_CHARACTERS
 from softmargin.readers.grid import Row, usual
 from softmargin.readers.numbers import is_number, unquoted
 from softmargin.readers.text import Text
@@ -15,6 +16,8 @@ from softmargin.readers.upload import refusal
 # Of two that do equally well the first wins, and so the ones that also occur inside cells come last.
 DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
 _SAMPLE_ROWS, _SAMPLE_WIDTH, _JUDGED_CELLS = 100, 100_000, 200
+
+csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
 def _split(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[list[str]]:
@@ -31,11 +34,13 @@ class _Trial:
         with suppress(csv.Error):
             rows.extend(islice(filter(any, _split(lines, delimiter, strict=False)), _SAMPLE_ROWS))
         widths = list(map(len, rows))
-        cells = [cell for row in rows for cell in row[:_JUDGED_CELLS]]
-        self.width = usual(widths)
-        self.is_regular = self.width > 1 and 2 * widths.count(self.width) > len(rows)
-        self.n_numbers = sum(is_number(unquoted(cell)) for cell in cells)
-        self.share_of_numbers = self.n_numbers / max(1, len(cells))
+        are_numbers = [[is_number(unquoted(cell)) for cell in row[:_JUDGED_CELLS]] for row in rows]
+        lower = are_numbers[len(rows) // 2 :]  # Below any titles.
+        width = usual(widths)
+        self.regularity = widths.count(width) / len(rows) if width > 1 else 0
+        self.is_regular = self.regularity > 0.5
+        self.n_numbers = sum(map(sum, are_numbers))
+        self.share_of_numbers = sum(map(sum, lower)) / max(1, sum(map(len, lower)))
 
 
 def find_delimiter(lines: list[str], names: Iterable[str], default: str) -> str:
@@ -45,12 +50,12 @@ def find_delimiter(lines: list[str], names: Iterable[str], default: str) -> str:
     trials = {name: _Trial(sample, DELIMITERS[name]) for name in names if DELIMITERS[name] in text}
     if "tab" in trials:
         trials.pop("space", None)
-    fitting = {name: trial for name, trial in trials.items() if trial.is_regular or trial.share_of_numbers > 0.3}
+    fitting = {name: trial for name, trial in trials.items() if trial.is_regular or trial.share_of_numbers > 0.2}
     rivals = [trial.share_of_numbers for name, trial in trials.items() if trial.is_regular and name != "space"]
     # Free text has numbers between its spaces too, but more words.
     if rivals and "space" in fitting and trials["space"].share_of_numbers <= max(0.5, *rivals):
         del fitting["space"]
-    return max(fitting, key=lambda name: fitting[name].n_numbers, default=default)
+    return max(fitting, key=lambda name: (fitting[name].n_numbers, fitting[name].regularity), default=default)
 
 
 class Splitter:
@@ -86,7 +91,7 @@ class Splitter:
             except csv.Error as error:
                 mend = "Check that each opening quote has its closing one, right before a delimiter"
                 if "limit" in str(error):
-                    limit = f"the limit of {csv.field_size_limit():,} characters"
+                    limit = f"the limit of {MAX_CELL_CHARACTERS:,} characters"
                     raise TooLarge(
                         f"A cell that starts on line {line} is past {limit}. {mend}, or shorten it."
                     ) from None

@@ -1,178 +1,155 @@
-"""From a grid of cells to points and labels."""
+"""From a grid of cells to features and labels."""
 
-from typing import NoReturn
+from dataclasses import replace
 
 import numpy as np
 
-from softmargin.readers.decimal_mark import find_decimal_mark
-from softmargin.readers.grid import Block, Converters, Grid, Row
+from softmargin.preprocessing.frame import MISSING, Column, Frame, NumberColumn, StringColumn
+from softmargin.readers.body import Body
+from softmargin.readers.column_types import as_strings, typed_column
+from softmargin.readers.decimal_mark import DecimalFinder
+from softmargin.readers.grid import Grid
+from softmargin.readers.label_column import check_unknown_label
 from softmargin.readers.labels import Classes
-from softmargin.readers.layout import LABEL_NAMES, Layout, find_layout, shown
-from softmargin.readers.names import plain
-from softmargin.readers.numbers import as_text, is_number, parse_number, unquoted
-from softmargin.readers.roles import Roles, assign_roles
-from softmargin.readers.upload import Contents, Upload, quoted, refusal
-from softmargin.schemas.datasets import NO_LABELS, DecimalMark
+from softmargin.readers.layout import LABEL_NAMES, Layout, find_layout
+from softmargin.readers.names import is_id_name, plain
+from softmargin.readers.numbers import holds_numbers, is_missing
+from softmargin.readers.roles import Roles, assign_roles, check_width
+from softmargin.readers.upload import Contents, Upload, listed, quoted, refusal
+from softmargin.schemas.datasets import NO_LABELS, DatasetColumn, DecimalMark
 from softmargin.svm.arrays import Floats
 
-_INDEX_NAMES = ("id", "index", "idx", "no", "no.", "nr", "row", "#")
 _LONG_COUNT = 10  # Rows. A worked example may well have x = 1, 2, 3, 4.
 
 
-def _advice_on_labels(upload: Upload, layout: Layout) -> str:
-    if upload.options.label_column == NO_LABELS:
-        return (
+def _plan(layout: Layout, roles: Roles) -> tuple[list[int], list[int]]:
+    """The columns to read as numbers, and those to keep as text. One with no value in its first rows is in both."""
+    numeric, worded = [], [] if roles.label is None else [roles.label]
+    for column in roles.features:
+        given, sample = roles.types.get(column), layout.sample(column)
+        has_numbers = given in (None, "number") and holds_numbers(sample)
+        if has_numbers or (given in (None, "number") and all(map(is_missing, sample))):
+            numeric.append(column)
+        if not has_numbers:
+            worded.append(column)
+    return numeric, worded
+
+
+def _labels(
+    upload: Upload, layout: Layout, body: Body, position: int, cells: StringColumn, mark: DecimalMark
+) -> Classes:
+    advice = " If this column is not the label, send `label_column`: a name, a position from 0, or none."
+    if is_wanted := upload.options.label_column != NO_LABELS:
+        advice += "" if layout.names else f" If line {layout.body[0].line} is the header, send `header=true`."
+    else:
+        advice = (
             " The file has one column more than the model takes, and so this one was taken for the label. "
             "Name the extra column with `ignore_columns`."
         )
-    advice = " If this column is not the label, send `label_column`: a name, a position from 0, or none."
-    return advice if layout.names else f"{advice} If line {layout.body[0].line} is the header, send `header=true`."
+    classes, codes = Classes(mark, advice), np.zeros(len(cells.strings) + 1, np.uint8)
+    spellings, first_rows = np.unique(cells.codes, return_index=True)
+    for row, spelling in sorted(zip(first_rows.tolist(), spellings.tolist(), strict=True)):
+        label = "" if spelling == MISSING else cells.strings[spelling]
+        if is_wanted or not is_missing(label):
+            codes[spelling] = classes.learn(label, layout.place(body.line(row), position))
+    classes.codes += codes[cells.codes].data
+    return classes
 
 
-class _Body:
-    """Collects the rows. A block that is clean is read at once, and any other cell by cell, which finds its fault."""
-
-    def __init__(self, upload: Upload, layout: Layout, roles: Roles, decimal: DecimalMark) -> None:
-        self.numbers, self.codes = bytearray(), bytearray()  # They grow in place, where arrays would be copied.
-        self.classes = Classes(decimal, _advice_on_labels(upload, layout))
-        self.n_rows = self.n_empty = 0
-        self._upload, self._layout, self._roles = upload, layout, roles
-        self._decimal: DecimalMark = decimal
-        self._n_needed = 1 + max(roles.features[-1], roles.label or 0, *roles.ignored)
-        self._converters: Converters = dict.fromkeys((*roles.ignored, *roles.empty), len)
-        if roles.label is not None:
-            known = self.classes.known
-            self._converters[roles.label] = lambda cell: known[cell if cell in known else unquoted(cell)]
-
-    def add(self, block: Block) -> None:
-        points = self._at_once(block)
-        if points is None:
-            points = np.array([self._point(row) for row in block.rows() if not self._is_empty(row)], np.float64)
-        self.n_rows += len(points)
-        self._upload.check_size(rows=self.n_rows)
-        self.numbers += points.tobytes()
-
-    def _at_once(self, block: Block) -> Floats | None:
-        roles = self._roles
-        if (clean := block.at_once(self._converters, self._decimal)) is None:
-            return None
-        matrix, n_empty = clean
-        if matrix.shape[1] != self._layout.width or matrix[:, roles.empty].any():
-            return None
-        if roles.label is not None:
-            self.codes += matrix[:, roles.label].astype(np.uint8).tobytes()
-        self.n_empty += n_empty
-        return matrix.take(roles.features, axis=1)
-
-    def _is_empty(self, row: Row) -> bool:
-        is_empty = not row.n_filled
-        self.n_empty += is_empty
-        return is_empty
-
-    def _point(self, row: Row) -> list[float | None]:
-        layout, roles, (line, cells) = self._layout, self._roles, row
-        if len(cells) < self._n_needed or any(cell != "" for cell in cells[layout.width :]):
-            self._refuse_ragged(row)
-        for column in roles.empty:
-            if column < len(cells) and cells[column] != "":
-                raise refusal(
-                    f"{layout.place(line, column)}: {quoted(as_text(cells[column]))} stands in a column that is "
-                    f"otherwise empty. Remove it, or send `ignore_columns={column}` (positions count from 0)."
-                )
-        point = [parse_number(cells[column], self._decimal) for column in roles.features]
-        if None in point:
-            self._refuse_cell(row, roles.features[point.index(None)])
-        if roles.label is not None:
-            if (code := self.classes.known.get(label := cells[roles.label])) is None:
-                code = self.classes.learn(label, layout.place(line, roles.label))
-            self.codes.append(code)
-        return point
-
-    def _refuse_ragged(self, row: Row) -> NoReturn:
-        layout, n_cells = self._layout, len(row.cells)
-        others = "the header has" if layout.names else "other rows have"
-        if n_cells < layout.width:
-            fault, mend = f"{layout.place(row.line, n_cells)} is missing", f"Complete {shown(row)}, or remove it."
-        else:
-            column = next(column for column in range(layout.width, n_cells) if row.cells[column] != "")
-            fault = f"{layout.place(row.line, column)}: {quoted(as_text(row.cells[column]))} is past the last column"
-            mend = "Remove the extra cells, or put quotes round a cell that holds the delimiter."
-        counts = f"the row has {n_cells} {'cell' if n_cells == 1 else 'cells'} and {others} {layout.width}"
-        raise refusal(f"{fault}: {counts}. {mend}{self._advice_on_start(row)}")
-
-    def _refuse_cell(self, row: Row, column: int) -> NoReturn:
-        layout, cell = self._layout, as_text(row.cells[column])
-        place, option = layout.place(row.line, column), "file"
-        leave_out = f"leave the column out with `ignore_columns={layout.reference(column)}`"
-        if cell == "":
-            message = f"{place}: the cell is empty, or holds an error. Fill it in, remove the row, or {leave_out}."
-        elif is_number(cell):
-            message = (
-                f"{place}: {quoted(cell)} does not fit the decimal mark '{self._decimal}' of the other numbers. "
-                "Write all numbers in one way, or send `decimal`."
-            )
-        elif any(map(is_number, layout.sample(column))):
-            message = f"{place}: {quoted(cell)} is not a finite number. Write it like -1.5 or 2e-3, or remove the row."
-        else:
-            option = "ignore_columns"
-            message = (
-                f"{place}: {quoted(cell)} is not a number. Write the column as numbers, {leave_out}, "
-                f"or send `label_column={layout.reference(column)}` if it is the label."
-            )
-        raise refusal(message + self._advice_on_start(row), option)
-
-    def _advice_on_start(self, row: Row) -> str:
-        if row.line != self._layout.body[0].line:
-            return ""
-        if self._layout.names is not None:
-            return " If this line holds units or notes, remove it; if it is the header, send `skip_lines`."
-        return f" If this line is the header, send `header=true`; if it is a title, `skip_lines={row.line}`."
-
-
-def _check_for_index(upload: Upload, layout: Layout, column: int, points: Floats) -> None:
-    """A first feature that counts the rows is seldom meant, and in a file sorted by class it gives the label away."""
-    start, (n_rows, n_features) = points[0, 0], points.shape
-    if upload.options.index_column is not None or upload.model_width is not None or n_features == 1:
+def _check_for_ids(upload: Upload, layout: Layout, features: dict[int, Column]) -> None:
+    """A feature that counts the rows is seldom meant, and in a file sorted by class it gives the label away."""
+    if upload.model is not None or len(features) == 1:
         return
-    place = layout.place(layout.body[0].line, column)
-    counts = start in (0, 1) and n_rows >= _LONG_COUNT and (np.diff(points[:, 0]) == 1).all()
-    if layout.names is not None:
-        if counts or plain(layout.names[column]) in _INDEX_NAMES:
-            message = f"The column {quoted(layout.names[column])} was read as a feature. If it only names the rows, "
-            upload.warn("index_as_feature", message + f"send `ignore_columns={layout.names[column]}`.")
-    elif counts:
+    position, first = next(iter(features.items()))
+    values = first.values if isinstance(first, NumberColumn) and upload.options.index_column is None else np.empty(0)
+    counts = len(values) >= _LONG_COUNT and (start := values[0]) in (0, 1) and (np.diff(values) == 1).all()
+    if counts and layout.names is None:
         raise refusal(
-            f"{place}: the column counts {start:g}, {start + 1:g}, {start + 2:g} and so on, like an index. "
+            f"{layout.place(layout.body[0].line, position)}: the column counts {start:g}, {start + 1:g}, {start + 2:g} "
+            "and so on, like an index. "
             "Send `index_column=true` to leave it out, or `index_column=false` to keep it as a feature.",
             "index_column",
         )
+    ids = [
+        column.name
+        for column in features.values()
+        if column.type == "number"
+        and (is_id_name(column.name) or (counts and column is first))
+        and not (column is first and upload.options.index_column is False)
+    ]
+    for name in ids[:10]:
+        message = f"The column {quoted(name)} was read as a feature. If it only names the rows, "
+        upload.warn("index_as_feature", message + f"send `ignore_columns={name}`.")
+
+
+def _describe(
+    layout: Layout, roles: Roles, features: dict[int, Column], n_missing: dict[int, int]
+) -> list[DatasetColumn]:
+    def describe(position: int) -> DatasetColumn:
+        if (column := features.get(position)) is not None:
+            return DatasetColumn(name=column.name, type=column.type, n_missing=n_missing[position])
+        is_label = position == roles.label and position not in roles.ignored
+        return DatasetColumn(name=layout.reference(position), type="label" if is_label else "ignored", n_missing=0)
+
+    return [describe(position) for position in sorted(set(range(layout.width)) - set(roles.empty))]
 
 
 def read_table(upload: Upload, grid: Grid) -> Contents:
     layout = find_layout(upload, grid)
-    roles = assign_roles(upload, layout)
-    unwanted = roles.label if upload.options.label_column == NO_LABELS else None
-    if unwanted is not None:
-        upload.warn("label_ignored", f"Column {quoted(layout.reference(unwanted))} was left out as the label.")
+    roles = assign_roles(upload, layout, grid.types)
+    if roles.label is not None and upload.options.label_column == NO_LABELS:
+        upload.warn(
+            "label_ignored", f"Column {quoted(name := layout.reference(roles.label))} was left out as the label."
+        )
         # Where only its place says that it is the label, it is still read, and must hold two values at most.
-        if upload.matches_by_name(layout.names) or plain(layout.reference(unwanted)) in LABEL_NAMES:
-            roles = Roles(roles.features, None, [*roles.ignored, unwanted], roles.empty)
+        roles = replace(roles, ignored=[*roles.ignored, roles.label])
+        if upload.matches_by_name(layout.names) or plain(name) in LABEL_NAMES:
+            roles = replace(roles, label=None)
     upload.check_size(array_bytes=8 * grid.n_rows * len(roles.features))
-    decimal = find_decimal_mark(upload, grid, layout, roles.features)
-    body = _Body(upload, layout, roles, decimal)
-    for block in grid.blocks(layout.body[0].line - 1):
-        body.add(block)
-    points = np.frombuffer(body.numbers).reshape(body.n_rows, len(roles.features))
-    _check_for_index(upload, layout, roles.features[0], points)
+    numeric, worded = _plan(layout, roles)
+    for decimal in (upload.options.decimal, ","):
+        body = Body(upload, layout, roles, numeric, worded, mark := DecimalFinder(decimal, grid.reading.delimiter))
+        for block in grid.blocks(layout.body[0].line - 1):
+            body.add(block)
+        if not mark.was_misled:
+            break
+    mark.conclude(upload)
+
+    numbers, reading, labels = body.numbers(), grid.reading, None
+    parsed = dict(zip(numeric, numbers.T, strict=True))
+    found: dict[int, Column | None] = {each: NumberColumn(layout.reference(each), parsed[each]) for each in numeric}
+    for position, cells in body.words():
+        strings = as_strings(layout.reference(position), cells)
+        if position != roles.label:
+            given = roles.types.get(position)
+            found[position] = typed_column(upload, body, position, strings, given, parsed.get(position))
+        elif position in roles.ignored:
+            _labels(upload, layout, body, position, strings, mark.decimal)
+        else:
+            check_unknown_label(upload, layout, strings)
+            reading.label_column = strings.name
+            labels = _labels(upload, layout, body, position, strings, mark.decimal).signs(upload, reading)
+    features = {position: column for position in roles.features if (column := found[position]) is not None}
+    if not features:
+        names = listed([layout.reference(position) for position in roles.features])
+        message = f"The file has no column of features: {names} is empty or only names the rows."
+        raise refusal(
+            f"{message} If it is a feature, send `column_types=NAME:category` or `NAME:text`.", "column_types"
+        )
+    check_width(upload, len(features), labelled=labels is not None)
+    _check_for_ids(upload, layout, features)
     if body.n_empty:
         upload.warn("empty_rows", f"Rows without any value were left out: {body.n_empty:,}.")
 
-    reading, labels = grid.reading, None
-    reading.decimal, reading.header, reading.skip_lines = decimal, layout.names is not None, layout.n_above
-    ignored = {*roles.ignored} if unwanted is None else {*roles.ignored, unwanted}
-    reading.ignored_columns = [layout.reference(column) for column in sorted(ignored)]
-    if roles.label is not None and unwanted is None:
-        reading.label_column = layout.reference(roles.label)
-        labels = body.classes.signs(body.codes, upload.options.positive_label, reading)
-    names = None if layout.names is None else [layout.reference(column) for column in roles.features]
-    return Contents(points, labels, names, reading)
+    # Counted for all at once, since a column of a large matrix is slow to walk.
+    n_missing = dict(zip(numeric, np.isnan(numbers).sum(axis=0).tolist(), strict=True))
+    n_missing |= {position: features[position].n_missing for position in worded if position in features}
+    columns = _describe(layout, roles, features, n_missing)
+    reading.decimal, reading.header, reading.skip_lines = mark.decimal, layout.names is not None, layout.n_above
+    reading.ignored_columns = [column.name for column in columns if column.type == "ignored"]
+    frame = Frame(list(features.values()), named=layout.names is not None)
+    values = [each.values for each in frame.columns if isinstance(each, NumberColumn)]
+    points: Floats | Frame = frame
+    if len(values) == len(features) and not any(column.n_missing for column in columns):
+        points = np.column_stack(values) if features.keys() & worded or len(values) < len(numeric) else numbers
+    return Contents(points, labels, layout.names and frame.names, reading, columns)

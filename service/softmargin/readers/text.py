@@ -12,7 +12,7 @@ from softmargin.errors import TooLarge
 from softmargin.readers.upload import Upload, quoted, refusal
 
 _SAMPLE_BYTES = 4 << 20
-_PIECE = 1 << 16  # Characters.
+_PIECE = 1 << 19  # Characters.
 _LONGEST_LINE, _PER_FEATURE = 1 << 18, 64
 _SPARE_LINES = 20_000  # Titles and comments.
 
@@ -35,7 +35,8 @@ def encoding_of(upload: Upload) -> str:
     if found["encoding"] is None:
         raise refusal(
             f"The file is not text: it looks like {found['mime_type']}. "
-            "Unpack it if it is compressed, and send CSV, TSV, xlsx or LIBSVM. If it is text, send its `encoding`."
+            "Unpack it if it is compressed, and send CSV, TSV, xlsx, Parquet, ARFF or LIBSVM. "
+            "If it is text, send its `encoding`."
         )
     if not found["encoding"].startswith("utf"):
         message = f"The text was read as {found['encoding']}. If names or labels look wrong, send its `encoding`."
@@ -46,8 +47,8 @@ def encoding_of(upload: Upload) -> str:
 class Text:
     """Any kind of line end is read as a newline. `line` is the number of the last line that was handed out."""
 
-    def __init__(self, upload: Upload, encoding: str) -> None:
-        self.line = 0
+    def __init__(self, upload: Upload, encoding: str, skip_lines: int = 0) -> None:
+        self.line, self._skip_lines = 0, skip_lines
         self._encoding = encoding
         self._longest = _LONGEST_LINE + _PER_FEATURE * upload.settings.max_features
         try:
@@ -57,13 +58,20 @@ class Text:
             raise refusal(message, "encoding") from None
 
     def __enter__(self) -> Self:
+        try:
+            for _ in range(self._skip_lines):
+                self.read(0)
+        except BaseException:
+            self._file.close()
+            raise
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         self._file.close()
 
-    def read(self, size: int = _PIECE) -> list[str]:
+    def read(self, size: int | None = None) -> list[str]:
         """`size` characters and the rest of their last line. No lines at the end of the file."""
+        size = _PIECE if size is None else size
         try:
             text = self._file.read(size) + (rest := self._file.readline(self._longest))
         except UnicodeError:
@@ -93,10 +101,6 @@ class Text:
         """Lines, with the number of the first."""
         while lines := self.read():
             yield self.line - len(lines) + 1, lines
-
-    def skip(self, n_lines: int | None) -> None:
-        for _ in range(n_lines or 0):
-            self.read(0)
 
 
 def count_rows(upload: Upload, encoding: str) -> int:

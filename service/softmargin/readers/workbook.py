@@ -5,21 +5,26 @@ from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from softmargin.readers.grid import Block, Grid, Row
+from softmargin.readers.grid import Grid, Row
 from softmargin.readers.names import match_names
-from softmargin.readers.numbers import Cell, is_number, unquoted
+from softmargin.readers.numbers import Cell, is_number
 from softmargin.readers.upload import Upload, listed, quoted, refusal
 from softmargin.readers.workbook_xml import check_workbook, unreadable
 from softmargin.schemas.datasets import Reading
 
-_BLOCK_CELLS = 50_000
 _SAMPLE_ROWS = 100
+
+
+def is_workbook(signature: bytes) -> bool:
+    if signature.startswith(b"\xd0\xcf\x11\xe0"):
+        raise refusal("The file is an old .xls workbook, or has a password. Save it as xlsx or CSV, without one.")
+    return signature.startswith(b"PK\x03\x04")
 
 
 def _cell(value: object) -> Cell:
     if isinstance(value, bool):
         return str(value).upper()
-    return float(value) if isinstance(value, float | int) else unquoted(str(value))
+    return float(value) if isinstance(value, float | int) else str(value).strip()
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
@@ -30,9 +35,11 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
             yield Row(line, margin + list(map(_cell, values)))
 
 
-def _holds_table(sheet: CalamineSheet) -> bool:
-    rows = islice((row for row in _rows(sheet) if row.n_filled), _SAMPLE_ROWS)
-    return sum(any(map(is_number, row.cells)) for row in rows) > 1
+def _likeness_to_table(sheet: CalamineSheet) -> int:
+    """2 for rows with numbers, 1 for rows of several words, else 0."""
+    rows = list(islice((row for row in _rows(sheet) if row.n_filled), _SAMPLE_ROWS))
+    has_numbers = sum(any(map(is_number, row.cells)) for row in rows) > 1
+    return 2 if has_numbers else int(sum(row.n_filled > 1 for row in rows) > 1)
 
 
 def _choose_sheet(upload: Upload, workbook: CalamineWorkbook) -> str:
@@ -47,20 +54,13 @@ def _choose_sheet(upload: Upload, workbook: CalamineWorkbook) -> str:
         raise refusal("The workbook has no sheet of cells. Check the export that made it.")
     if len(visible) == 1:
         return visible[0]
-    tables = [name for name in visible if _holds_table(workbook.get_sheet_by_name(name))] or visible
+    likeness = {name: _likeness_to_table(workbook.get_sheet_by_name(name)) for name in visible}
+    tables = [name for name in visible if likeness[name] == max(likeness.values())]
     if len(tables) > 1:
         raise refusal(f"The data may be on any of the sheets {listed(tables)}. Choose one with `sheet`.", "sheet")
     others = listed([name for name in visible if name != tables[0]])
     upload.warn("sheets_ignored", f"The sheet {quoted(tables[0])} was read. No table of numbers is on {others}.")
     return tables[0]
-
-
-class _Rows(Block):
-    def __init__(self, rows: list[Row]) -> None:
-        self._rows = rows
-
-    def rows(self) -> Iterator[Row]:
-        return iter(self._rows)
 
 
 class Sheet(Grid):
@@ -74,7 +74,5 @@ class Sheet(Grid):
         self.reading = Reading(format="xlsx", sheet=self._sheet.name)
         self.n_rows = self._sheet.height
 
-    def blocks(self, skip_lines: int) -> Iterator[Block]:
-        rows = islice(_rows(self._sheet), skip_lines, None)
-        while block := list(islice(rows, 1 + _BLOCK_CELLS // (1 + self._sheet.total_width))):
-            yield _Rows(block)
+    def rows(self, skip_lines: int) -> Iterator[Row]:
+        return islice(_rows(self._sheet), skip_lines, None)

@@ -96,11 +96,7 @@ def check_workbook(upload: Upload) -> None:
     try:
         with zipfile.ZipFile(upload.path) as archive:
             parts = archive.infolist()
-            if (size := sum(part.file_size for part in parts)) > (limit := upload.settings.max_upload):
-                raise TooLarge(
-                    f"The workbook unpacks to {size:,} bytes, and the limit is {limit:,}. "
-                    "Save the table as CSV, or raise SOFTMARGIN_MAX_UPLOAD."
-                )
+            upload.check_unpacked(sum(part.file_size for part in parts))
             if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
                 raise unreadable("it holds no workbook")
             for part in parts:

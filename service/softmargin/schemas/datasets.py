@@ -3,13 +3,13 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from softmargin.schemas.base import RequestSchema, ResponseSchema
 from softmargin.schemas.fit import Notice
 from softmargin.schemas.registry import NAME, REF
 
-Format = Literal["csv", "tsv", "xlsx", "libsvm"]
+Format = Literal["csv", "tsv", "xlsx", "libsvm", "arff", "parquet"]
 DecimalMark = Literal[".", ","]
 Delimiter = Literal[",", ";", "|", "tab", "space"]
 
@@ -27,6 +27,8 @@ class UploadOptions(RequestSchema):
     """Which of two labels is +1. Needed unless the labels are 1 and -1."""
     ignore_columns: list[str] = Field(default_factory=list)
     """Names, or positions from 0. Separate them with commas, or repeat the field."""
+    column_types: list[str] = Field(default_factory=list)
+    """Such as `zip:category,note:text`. A type is `number`, `category`, `text`, `label` or `ignored`."""
     format: Format | None = None
     encoding: str | None = None
     """Any name that Python knows, such as `utf-8`, `cp1252` or `gb18030`."""
@@ -46,7 +48,7 @@ class UploadOptions(RequestSchema):
     first_index: Annotated[int, Field(ge=0, le=1)] | None = None
     """The index of a LIBSVM file's first feature. Default: 0 if the file uses that index, else 1."""
     model: Annotated[str, Field(pattern=f"^{NAME}$")] | None = None
-    """Read a test file for this model: its features are known, so the file may have a label column or lack it."""
+    """Read a test file as this model's training file was read. It may lack its label column, or hold one class."""
     version: Annotated[str, Field(pattern=f"^{REF}$")] = "latest"
     """The version of `model`: a number, `latest` or an alias."""
 
@@ -74,6 +76,15 @@ class Reading(ResponseSchema):
     ignored_columns: list[str] = Field(default_factory=list)
 
 
+class DatasetColumn(ResponseSchema):
+    name: str
+    """Its position from 0 if it has none."""
+    type: str
+    """`number`, `category`, `text`, `label` or `ignored`."""
+    n_missing: int
+    """Counted in features alone."""
+
+
 class Dataset(ResponseSchema):
     id: str
     created_at: datetime
@@ -85,12 +96,37 @@ class Dataset(ResponseSchema):
     """Null for points alone."""
     sparse: bool
     reading: Reading
+    columns: list[DatasetColumn] = Field(default_factory=list)
+    """A table's, in the order of the file."""
     warnings: list[Notice]
     """Whatever was left out or assumed without being asked for."""
 
 
+class Source(BaseModel):
+    """What a version remembers of its training file. Positions count the columns that were not empty."""
+
+    reading: Reading
+    width: int
+    label_position: int | None  # None where it is not known.
+    ignored_positions: list[int]
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Source":
+        reading, roles = dataset.reading, [column.type for column in dataset.columns]
+        width = dataset.n_features + len(reading.ignored_columns) + 1
+        if not roles and reading.header is False:  # Store format 1 knows positions only where they are the names.
+            named = dict.fromkeys(reading.ignored_columns, "ignored") | {str(reading.label_column): "label"}
+            roles = [named.get(str(position), "number") for position in range(width)]
+        label = roles.index("label") if "label" in roles else None
+        ignored = [position for position, role in enumerate(roles) if role == "ignored"]
+        return cls(reading=reading, width=width, label_position=label, ignored_positions=ignored)
+
+
 class DatasetRows(ResponseSchema):
     points: list[list[float]]
+    """Empty where the rows come as `records`."""
+    records: list[dict[str, float | str | None]] | None = Field(default=None, exclude_if=lambda rows: rows is None)
+    """The rows of a table that is not all numbers. A missing value is null."""
     labels: list[int] | None
     total: int
     offset: int
