@@ -108,3 +108,10 @@ def test_a_loose_fit_at_another_c_starts_from_the_last(kernel):
         second = training.solve(data.with_C(200.0), Budget(), 1e-3, first.solution)
     right = train(replace(data.problem, C=200.0), Budget())
     assert second.scores.values[data.row_of_posted] == pytest.approx(right.scores.values, abs=1e-2)
+
+
+def test_an_uncertified_fit_comes_back_only_on_request():
+    problem = Problem(np.array([[3, 2e7], [4, 2e7]]), np.array([-1.0, 1.0]), kernel=Kernel("poly", 0.5, 2, 0.0))
+    fit = train(problem, Budget(), keep_uncertified=True)
+    assert fit.certificate.status == fit.warnings[0].code == "uncertified"
+    assert "score error" in fit.warnings[0].message

@@ -13,6 +13,7 @@ from softmargin.errors import InvalidRequest, TimeLimitExceeded, TooLarge
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.report import Margins
+from softmargin.svm.prepare.passes import row_hashes
 from softmargin.svm.problem import ClassWeights, Problem
 from softmargin.svm.training import train
 from tests.svm.dual_qp import solve_dual
@@ -195,3 +196,11 @@ def test_scaling_can_be_kept_to_the_leading_columns():
     by_hand = np.column_stack([StandardScaler().fit_transform(points[:, :2]), points[:, 2]])
     fit = fit_of(points, labels, kernel=RBF, scaling="standard", n_scaled=2)
     assert fit.scores.values == pytest.approx(fit_of(by_hand, labels, kernel=RBF).scores.values, abs=1e-8)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_row_has_one_hash_in_large_and_small_data_of_either_form(form):
+    points = noisy_classes(2000, 200)[0]
+    points *= points > -1  # Leaves −0.0.
+    assert np.array_equal(row_hashes(form(points), Budget())[:9], row_hashes(points[:9] + 0.0, Budget()))
+    assert np.array_equal(row_hashes(form(points[:9]), Budget()), row_hashes(points, Budget())[:9])

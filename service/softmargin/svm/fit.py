@@ -21,7 +21,7 @@ class Notice(NamedTuple):
 
 @dataclass(frozen=True)
 class Certificate:
-    status: Literal["optimal", "approximate"]
+    status: Literal["optimal", "approximate", "uncertified"]  # The last only where the caller asked for it.
     primal: float
     dual: float
     relative_gap: float

@@ -17,6 +17,8 @@ def notices(prepared: Prepared, candidate: Candidate, verdict: Verdict, exact_ex
     if verdict.status == "approximate":
         message = f"The fit is close to the optimum but not certified as optimal: {shortfall(prepared, verdict)}"
         found.append(Notice("approximate", message))
+    if verdict.status is None:
+        found.append(Notice("uncertified", f"The fit may be far from the optimum: {shortfall(prepared, verdict)}"))
     if exact_expected and candidate.exact is None:
         message = (
             "The exact solution needs too many digits or operations, so only the float64 one is given. "

@@ -4,9 +4,10 @@ import numpy as np
 
 from softmargin.svm.arrays import Points, blocks
 from softmargin.svm.budget import Budget
-from softmargin.svm.model.decision_function import KernelModel, Model, Scores
+from softmargin.svm.model.decision_function import KernelModel, LinearModel, Model, Scores
 from softmargin.svm.native.threads import parallel_map
 from softmargin.svm.prepare import Prepared
+from softmargin.svm.prepare.passes import linear_terms
 
 _WORK_BETWEEN_TICKS = 1 << 27  # Multiplications.
 _WORTH_COMPILED = 3e7
@@ -14,11 +15,13 @@ _WORTH_COMPILED = 3e7
 
 def terms_of_rows(model: Model, prepared: Prepared, budget: Budget) -> Scores:
     """Each distinct point is scored once. The pieces do not depend on the threads, so neither do the numbers."""
-    terms = _terms_of_points(model, prepared.points, budget)
+    terms = terms_of_points(model, prepared.points, budget)
     return Scores(terms.values[prepared.point_of_row], terms.bounds[prepared.point_of_row])
 
 
-def _terms_of_points(model: Model, points: Points, budget: Budget) -> Scores:
+def terms_of_points(model: Model, points: Points, budget: Budget) -> Scores:
+    if isinstance(model, LinearModel):
+        return linear_terms(model, points, budget)
     n_points = points.shape[0]
     if (
         isinstance(model, KernelModel)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -34,14 +35,16 @@ class Certified(NamedTuple):
     verdict: Verdict
 
 
-def train(problem: Problem, budget: Budget) -> Fit:
-    """Raises InvalidRequest, NotSeparable, NotConverged, TooLarge or TimeLimitExceeded."""
+def train(problem: Problem, budget: Budget, *, keep_uncertified: bool = False) -> Fit:
+    """Raises InvalidRequest, NotSeparable, NotConverged, TooLarge or TimeLimitExceeded.
+
+    With `keep_uncertified`, a finite model that fails the certificate comes back with that status and a warning.
+    """
     with one_blas_thread(), np.errstate(all="ignore"):
         started = time.perf_counter()
         budget = budget.stage(0, 0.95)  # The rest is the certificate's.
         prepared = prepare(problem, budget)
-        solution, candidate, scores, verdict = solve(prepared, budget)
-        assert verdict.status is not None
+        solution, candidate, scores, verdict = solve(prepared, budget, keep_uncertified=keep_uncertified)
         model, exact = candidate.model, candidate.exact
         if model.w_norm < np.finfo(float).tiny and (model.w_norm or (exact and exact.squared_norm)):
             raise _beyond_float64()
@@ -56,7 +59,11 @@ def train(problem: Problem, budget: Budget) -> Fit:
         b_interval=candidate.b_interval,
         scores=posted_scores,
         certificate=Certificate(
-            verdict.status, *verdict, solution.solver, solution.iterations, time.perf_counter() - started
+            verdict.status or "uncertified",
+            *verdict,
+            solution.solver,
+            solution.iterations,
+            time.perf_counter() - started,
         ),
         scaled=_scaled(prepared, model),
         exact=exact,
@@ -69,6 +76,8 @@ def warm_up() -> None:
     """Loads every solver, so that no request waits for an import or for compilation."""
     from softmargin.svm.solvers import smo
 
+    for module in ("compiled_passes", "native.gram", "solvers.coordinate_descent.solver"):
+        import_module(f"softmargin.svm.{module}")
     smo.warm_up()
     for kernel in (Kernel(), Kernel("rbf")):
         train(Problem(np.array([[0.0], [1.0], [3.0]]), np.array([-1.0, 1.0, 1.0]), kernel=kernel), Budget())
@@ -99,7 +108,14 @@ def solutions(data: Prepared, budget: Budget, tolerance: float, start: Solution 
         raise refusals[0]
 
 
-def solve(data: Prepared, budget: Budget, tolerance: float = FULL_ACCURACY, start: Solution | None = None) -> Certified:
+def solve(
+    data: Prepared,
+    budget: Budget,
+    tolerance: float = FULL_ACCURACY,
+    start: Solution | None = None,
+    *,
+    keep_uncertified: bool = False,
+) -> Certified:
     """The first fit on the route that is optimal or within a loose tolerance, or else the best approximate one.
 
     The caller holds BLAS to one thread and silences NumPy's warnings.
@@ -129,7 +145,7 @@ def solve(data: Prepared, budget: Budget, tolerance: float = FULL_ACCURACY, star
         raise NotConverged(f"No solver reached an optimum in float64. {remedies(data)}")
     if best.verdict.primal == np.inf and data.problem.C is not None:
         raise InvalidRequest.at("/C", "The objective overflows float64. Lower C or the weights.")
-    if best.verdict.status is None:
+    if best.verdict.status is None and not (keep_uncertified and np.isfinite(best.scores).all()):
         raise NotConverged(f"No model that float64 can score was certified: {shortfall(data, best.verdict)}")
     return best
 

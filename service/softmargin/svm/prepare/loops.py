@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from softmargin.svm.arrays import Floats, Indices, Points
 from softmargin.svm.model.scaling import Scaler
-from softmargin.svm.native.compiling import compiled
+from softmargin.svm.native.compiling import compiled, inlined
+from softmargin.svm.prepare.passes import mix_bits
 
 Csr = tuple[NDArray[Any], NDArray[np.uint32], NDArray[np.int64]]
 CSR = (
@@ -22,8 +23,14 @@ def as_csr(points: Points, precision: type[np.floating[Any]] = np.float64) -> Cs
         values, columns, starts = points.ravel(), np.empty(0, np.int32), np.arange(len(points) + 1) * points.shape[1]
     else:
         values, columns, starts = points.data, points.indices, points.indptr
-    columns = np.require(columns, np.int32, "CA").view(np.uint32)  # Loops index faster without a sign.
-    return np.require(values, precision, "CA"), columns, starts.astype(np.int64)
+    unsigned_columns = np.ascontiguousarray(columns, np.int32).view(np.uint32)  # They index faster without a sign.
+    return np.ascontiguousarray(values, precision), unsigned_columns, starts.astype(np.int64)
+
+
+def hashes(csr: Csr, rows: slice, salts: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    sums = np.empty(rows.stop - rows.start, np.uint64)
+    _hashes(csr[0], csr[1], csr[2][rows.start :], salts, sums)
+    return sums
 
 
 def squared_norms(csr: Csr, rows: slice, coordinates: Scaler) -> Floats:
@@ -45,6 +52,20 @@ def combine(csr: Csr, rows: Indices, weights: Floats, coordinates: Scaler) -> tu
     total, size = np.zeros((2, len(coordinates.scale)))
     _combine(*csr, rows, weights, coordinates.offset, coordinates.scale, total, size)
     return total, size
+
+
+_mix_bits = inlined(mix_bits)
+
+
+@compiled(f"void({_CSR}, uint64[::1], uint64[::1])")
+def _hashes(values: Any, columns: Any, starts: Any, salts: Any, sums: Any) -> None:
+    for row in range(len(sums)):
+        entries, places, total = values[starts[row] : starts[row + 1]], columns[starts[row] :], np.uint64(0)
+        for k in range(len(entries)):
+            total += _mix_bits(
+                np.float64(entries[k] + 0.0).view(np.uint64), salts[places[k]] if len(columns) else salts[k]
+            )
+        sums[row] = total
 
 
 @compiled(f"void({_CSR}, {_VECTOR}, {_VECTOR}, {_VECTOR})", reorder_sums=True)

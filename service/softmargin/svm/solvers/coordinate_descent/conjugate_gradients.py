@@ -27,12 +27,12 @@ def ascend(face: Dual, points: Points, norms: Floats, target: float, max_steps: 
     while steps < max_steps:
         gradient -= shares @ gradient
         ascent, overshoot = precondition(gradient), beta - np.clip(beta, face.lower, face.upper)
-        size = gradient @ ascent
+        size = float(gradient @ ascent)
         if not (np.ptp(gradient) > target and size > overshoot @ (overshoot * norms)):
             break
         direction = ascent + size / last_size * direction
         shift = matrix.dots(rows, matrix.combine(rows, direction))
-        length = size / (direction @ shift)
+        length = size / np.float64(direction @ shift)
         if not 0 < length < np.inf:
             break
         beta += length * direction

@@ -92,7 +92,7 @@ class Rows:
 
     def exact_dots(self, rows: Indices, w: Floats) -> Floats:
         unscaled = w / self._scale
-        return self.exact.dots(self._source[rows], unscaled) - self._origin @ unscaled
+        return self.exact.dots(self._source[rows], unscaled) - float(self._origin @ unscaled)
 
     def exact_sum(self, rows: Indices, weights: Floats) -> Floats:
         total: Floats = self.exact.combine(self._source[rows], weights) - weights.sum() * self._origin

@@ -52,7 +52,7 @@ def exact(data: Prepared, budget: Budget, tolerance: float, start: Solution | No
         if optimum is None:
             return None
         fractions = optimum.exact_solution()
-        unique = fractions and optimum.alpha_is_unique(algebra, outcome.basis, budget)
+        unique = None if fractions is None else optimum.alpha_is_unique(algebra, outcome.basis, budget)
         return optimum.solution(outcome.pivots, fractions, unique)
     except OutOfOperations:
         return None

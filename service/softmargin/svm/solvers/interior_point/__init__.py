@@ -22,7 +22,7 @@ _CHEAP_FACTOR, _COSTLY_FACTOR = 2e8, 2e10  # Rows × rank², the work of one ste
 def on_features(data: Prepared, budget: Budget, tolerance: float, start: Solution | None) -> Solution:
     features, span = data.features, None
     if features.shape[1] > features.shape[0] + 1:
-        budget.reserve(6 * 8 * np.prod(features.shape), "This wide training set")
+        budget.reserve(6 * 8 * features.shape[0] * features.shape[1], "This wide training set")
         span, features = row_space(to_dense(features))
     solution, algebra = _solve(data, features, budget)
     return replace(solution, w=(algebra.w if span is None else span @ algebra.w) / data.cost_scale)
