@@ -1,6 +1,7 @@
 """Server processes for the benchmarks that go through HTTP."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -12,6 +13,10 @@ from dataclasses import dataclass
 
 import httpx
 import psutil
+
+
+def cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,18 @@ class Server:
         started = time.perf_counter()
         response = self.http.post(path, content=content, headers={"Content-Type": "application/json"})
         return 1000 * (time.perf_counter() - started), response.raise_for_status()
+
+    def requests_a_second(self, path: str, body: str, connections: int, seconds: int) -> float:
+        """Of POSTs with this JSON, by wrk on the second core."""
+        with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
+            script.write('wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\n')
+            print(f"wrk.body = [==[{body}]==]", file=script, flush=True)
+            wrk = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script.name, f"{self.http.base_url}{path}"]
+            report = subprocess.check_output(["taskset", "-c", str(cores()[1]), *wrk], text=True)
+        if "Non-2xx" in report or "Socket errors" in report:
+            raise RuntimeError(report)
+        time.sleep(0.5)  # The server finishes the requests that wrk left behind.
+        return float(re.findall(r"Requests/sec:\s+([\d.]+)", report)[0])
 
     def wait_until_idle(self) -> None:
         """Until no worker computes, or warms up."""

@@ -6,8 +6,6 @@ Needs wrk, Linux and two cores: one for the server and one for wrk. The exit cod
 import argparse
 import io
 import json
-import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -21,7 +19,7 @@ import numpy as np
 from sklearn.svm import SVC
 
 from benchmarks.report import check_targets, print_headings, print_row
-from benchmarks.servers import Server, serving, softmargin
+from benchmarks.servers import Server, cores, serving, softmargin
 
 N_FEATURES = 30
 KERNELS = ("linear", "rbf")
@@ -43,24 +41,9 @@ def score_path(kernel: str) -> str:
     return f"/v1/models/{kernel}/versions/latest/score"
 
 
-def requests_a_second(server: Server, kernel: str, n_rows: int, seconds: int, folder: Path) -> float:
-    script = folder / "post.lua"
+def requests_a_second(server: Server, kernel: str, n_rows: int, seconds: int) -> float:
     body = json.dumps({"points": draw(n_rows, seed=1)[0].tolist()})
-    script.write_text(
-        f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{body}]==]'
-    )
-    url = f"{server.http.base_url}{score_path(kernel)}"
-    connections = 16 if n_rows == 1 else 2
-    command = ["taskset", "-c", str(cores()[1]), "wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script, url]
-    report = subprocess.check_output(command, text=True)
-    if "Non-2xx" in report or "Socket errors" in report:
-        raise RuntimeError(report)
-    time.sleep(0.5)  # The server finishes the requests that wrk left behind.
-    return float(re.findall(r"Requests/sec:\s+([\d.]+)", report)[0])
-
-
-def cores() -> list[int]:
-    return sorted(os.sched_getaffinity(0))
+    return server.requests_a_second(score_path(kernel), body, 16 if n_rows == 1 else 2, seconds)
 
 
 def compare_throughput(folder: Path, options: argparse.Namespace) -> bool:
@@ -88,10 +71,7 @@ def compare_throughput(folder: Path, options: argparse.Namespace) -> bool:
         met = True
         for (kernel, n_rows), least in LEAST_RATIOS.items():
             rounds = [
-                [
-                    requests_a_second(each, kernel, n_rows, options.seconds, folder)
-                    for each in (baseline, *ours.values())
-                ]
+                [requests_a_second(each, kernel, n_rows, options.seconds) for each in (baseline, *ours.values())]
                 for _ in range(options.rounds)
             ]
             theirs, *rates = np.median(rounds, axis=0)

@@ -6,7 +6,7 @@ from softmargin.schemas.datasets import Dataset, DatasetRows
 from softmargin.schemas.fit import Solved
 from softmargin.schemas.grading import Grades
 from softmargin.schemas.jobs import Job
-from softmargin.schemas.registry import Alias, HistoryEntry, ModelInfo, Version
+from softmargin.schemas.registry import Alias, HistoryEntry, ModelInfo, Version, Weights
 from softmargin.schemas.scoring import Evaluation, Predictions, Samples, Scores
 
 __all__ = [
@@ -25,4 +25,5 @@ __all__ = [
     "Scores",
     "Solved",
     "Version",
+    "Weights",
 ]

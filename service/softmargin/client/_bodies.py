@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pydantic_core import PydanticSerializationError, to_json
 
 from softmargin.client._frames import NUMBERS, frame_rows
+from softmargin.client._labels import signed
 from softmargin.errors import InvalidRequest
 from softmargin.schemas.binary import BinaryBody, can_hold
 from softmargin.schemas.datasets import Dataset
@@ -44,6 +45,16 @@ def with_rows(points: Points, labels: ArrayLike | None, fields: Mapping[str, Any
     else:
         rows = {"points": _matrix(points)}
     return rows | ({} if labels is None else {"labels": labels}) | dict(fields)
+
+
+def labelled_body(
+    points: Points, labels: ArrayLike | None, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[int, str]]:
+    """Rows to evaluate or draw, and the names of the labels that `positive_label` made ±1."""
+    fields, names = dict(options), dict[int, str]()
+    if (positive_label := fields.pop("positive_label", None)) is not None:
+        labels, names = signed(labels, positive_label)
+    return with_rows(points, labels, fields), names
 
 
 def as_binary(body: Mapping[str, Any]) -> BinaryBody | None:

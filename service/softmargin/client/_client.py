@@ -9,10 +9,19 @@ import httpx
 from numpy.typing import ArrayLike
 
 from softmargin.client import _classes, _jobs, _requests
-from softmargin.client._bodies import Points, with_rows
+from softmargin.client._bodies import Points, labelled_body, with_rows
 from softmargin.client._connection import Answer, Connection, Request, logger
-from softmargin.client._options import EvaluateOptions, PredictOptions, ReadingOptions, RowOptions, TrainingOptions
+from softmargin.client._labels import check_orientation
+from softmargin.client._options import (
+    EvaluateOptions,
+    LabelledOptions,
+    PredictOptions,
+    ReadingOptions,
+    RowOptions,
+    TrainingOptions,
+)
 from softmargin.client._requests import get, path, post, version_path
+from softmargin.client._training import training_body
 from softmargin.errors import Conflict, InvalidRequest
 from softmargin.schemas.base import Page
 from softmargin.schemas.classes import Gradebook, Questions
@@ -22,7 +31,7 @@ from softmargin.schemas.fit import Solved
 from softmargin.schemas.grading import Grades
 from softmargin.schemas.jobs import Job, JobStatus
 from softmargin.schemas.plots import PlotFormat, PlotKind
-from softmargin.schemas.registry import Alias, HistoryEntry, ModelInfo, ModelOrder, Version, VersionOrder
+from softmargin.schemas.registry import Alias, HistoryEntry, ModelInfo, ModelOrder, Version, VersionOrder, Weights
 from softmargin.schemas.scoring import Evaluation, Predictions, Samples, Scores
 from softmargin.svm.problem import Loss
 
@@ -32,9 +41,9 @@ Ref = int | str  # A version's number, an alias or "latest".
 class Client:
     """A Softmargin service. Threads may share one client.
 
-    `points` is a list of rows, an array, a data frame, or an uploaded data set or its id. Keyword options are the
-    fields of the HTTP request. `timeout` is how long an answer may take beyond the call's own `time_limit`, and
-    `retry_for` how long a call that may safely be repeated is tried again, both in seconds.
+    `points` is a list of rows or of records, an array, a data frame, or an uploaded data set or its id. Keyword
+    options are the fields of the HTTP request. `timeout` is how long an answer may take beyond the call's own
+    `time_limit`, and `retry_for` how long a call that may safely be repeated is tried again, both in seconds.
     """
 
     def __init__(
@@ -75,7 +84,7 @@ class Client:
         A search or a large problem runs as a job, unless `as_job` decides. `progress` is called with the job each
         time it is polled. Ctrl-C, or an exception from `progress`, cancels it.
         """
-        body = with_rows(points, labels, options)
+        body = training_body(points, labels, options)
         as_job = _requests.is_long(points, body) if as_job is None else as_job
         request = _requests.training(name, body, idempotency_key, as_job=as_job)
         return _jobs.train(self._connection, request, progress, cancel=as_job)
@@ -90,7 +99,7 @@ class Client:
         **options: Unpack[TrainingOptions],
     ) -> Job:
         """Starts training as a job, and returns at once."""
-        body = with_rows(points, labels, options)
+        body = training_body(points, labels, options)
         return self._ask(Job, _requests.training(name, body, idempotency_key, as_job=True))
 
     def wait(self, job_id: str, *, progress: _jobs.Progress | None = None) -> Version:
@@ -109,7 +118,7 @@ class Client:
 
     def solve(self, points: Points, labels: ArrayLike | None = None, **options: Unpack[TrainingOptions]) -> Solved:
         """Trains, returns every row's figures and stores nothing."""
-        return self._ask(Solved, _requests.computation(path("solve"), with_rows(points, labels, options)))
+        return self._ask(Solved, _requests.computation(path("solve"), training_body(points, labels, options)))
 
     def grade(
         self,
@@ -170,7 +179,10 @@ class Client:
         version: Ref = "latest",
         **options: Unpack[EvaluateOptions],
     ) -> Evaluation:
-        return self._ask(Evaluation, post(version_path(name, version, "evaluate"), with_rows(points, labels, options)))
+        body, names = labelled_body(points, labels, options)
+        evaluation = self._ask(Evaluation, post(version_path(name, version, "evaluate"), body))
+        check_orientation(names, evaluation)
+        return evaluation
 
     def predict_hyperplane(
         self, w: ArrayLike, b: float, points: Points, **options: Unpack[PredictOptions]
@@ -189,12 +201,16 @@ class Client:
         loss: Loss = "sum",
         **options: Unpack[EvaluateOptions],
     ) -> Evaluation:
-        body = with_rows(points, labels, {"w": w, "b": b, "C": C, "loss": loss, **options})
+        body, _ = labelled_body(points, labels, {"w": w, "b": b, "C": C, "loss": loss, **options})
         return self._ask(Evaluation, post(path("hyperplane", "evaluate"), body))
 
     def samples(self, name: str, *, version: Ref = "latest", offset: int = 0, limit: int | None = None) -> Samples:
         """One page of the training rows, with their margins and multipliers."""
         return self._ask(Samples, get(version_path(name, version, "samples"), offset=offset, limit=limit))
+
+    def weights(self, name: str, *, version: Ref = "latest", limit: int | None = None) -> Weights:
+        """A linear model's largest weights, by their size after scaling."""
+        return self._ask(Weights, get(version_path(name, version, "weights"), limit=limit))
 
     def plot(
         self,
@@ -205,12 +221,13 @@ class Client:
         version: Ref = "latest",
         kind: PlotKind | None = None,
         format: PlotFormat = "svg",
-        **options: Unpack[PredictOptions],
+        **options: Unpack[LabelledOptions],
     ) -> bytes:
         """A picture of the given rows, or else of the training rows."""
         route = version_path(name, version, "plot")
         if points is not None:
-            return self._send(post(route, with_rows(points, labels, options), kind=kind, format=format)).content
+            body, _ = labelled_body(points, labels, options)
+            return self._send(post(route, body, kind=kind, format=format)).content
         if labels is not None or options:
             raise InvalidRequest.at("/points", "Labels and options apply to points of your own. Pass those too.")
         return self._send(get(route, kind=kind, format=format)).content

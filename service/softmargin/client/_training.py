@@ -1,0 +1,50 @@
+"""The body of a training request, with scikit-learn's shorter ways to write a kernel and class weights spelt out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from softmargin.client._bodies import Points, with_rows
+from softmargin.client._labels import class_name, signed
+from softmargin.errors import InvalidRequest
+from softmargin.schemas.datasets import Dataset
+
+_KERNEL_PARAMETERS = ("gamma", "degree", "coef0")
+_SIDES = {"1": "positive", "+1": "positive", "-1": "negative", "positive": "positive", "negative": "negative"}
+
+
+def training_body(points: Points, labels: ArrayLike | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    fields = dict(options)
+    if labels is not None and fields.get("positive_label") is not None and fields.get("negative_label") is None:
+        labels, names = signed(labels, fields["positive_label"])
+        if len(set(labels.tolist())) < 2:
+            raise InvalidRequest.at("/labels", f"Training needs rows with the label {names[1]!r}, and rows without it.")
+        fields |= {"positive_label": names[1], "negative_label": names[-1]}
+    if parameters := {name: fields.pop(name) for name in _KERNEL_PARAMETERS if name in fields}:
+        if not isinstance(fields.get("kernel"), str):
+            raise InvalidRequest.at("/kernel", f'`{min(parameters)}` goes with a kernel\'s name, as in kernel="poly".')
+        fields["kernel"] = _kernel(fields["kernel"]) | parameters
+    elif "kernel" in fields:
+        fields["kernel"] = _kernel(fields["kernel"])
+    if isinstance(search := fields.get("search"), Mapping) and isinstance(search.get("kernels"), list | tuple):
+        fields["search"] = {**search, "kernels": list(map(_kernel, search["kernels"]))}
+    if isinstance(weights := fields.get("class_weights"), Mapping):
+        named = (dict(points.reading) if isinstance(points, Dataset) else {}) | fields
+        fields["class_weights"] = _class_weights(weights, named.get("positive_label"), named.get("negative_label"))
+    return with_rows(points, labels, fields)
+
+
+def _kernel(kernel: Any) -> Any:
+    return {"type": kernel} if isinstance(kernel, str) else kernel
+
+
+def _class_weights(weights: Mapping[Any, Any], positive: str | None, negative: str | None) -> dict[str, Any]:
+    """A key is a label. 1 and -1 mean the two sides only where no class has such a name."""
+    own = {name: side for name, side in ((positive, "positive"), (negative, "negative")) if name is not None}
+    sides = _SIDES | {name: side for name, side in own.items() if name not in ("positive", "negative")}
+    found = {sides.get(class_name(key), ""): weight for key, weight in weights.items()}
+    if "" in found or len(found) < len(weights):
+        keys = " and ".join(map(repr, own)) or "1 and -1"
+        raise InvalidRequest.at("/class_weights", f'Use the keys {keys}, or "positive" and "negative", once each.')
+    return found
