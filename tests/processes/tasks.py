@@ -6,6 +6,7 @@ import sys
 import time
 
 from softmargin.svm.budget import Budget, now
+from softmargin.svm.clock import CLOCK
 from softmargin.workers.timing import killed_after, leave_compilation_untimed
 
 
@@ -39,6 +40,11 @@ def import_and_compile_within(_, seconds):
         result = numba.njit(lambda: slow_to_compile())()
         budget.tick()
     return result
+
+
+def expect(state, seconds):
+    CLOCK.expect(seconds)
+    return compute(state, 0)
 
 
 def compute(_, cpu_seconds):

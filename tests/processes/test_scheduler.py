@@ -53,12 +53,13 @@ def test_an_express_worker_runs_short_tasks_and_gives_a_long_one_back_its_place(
     async def scenario(scheduler):
         async with scheduler.lease():
             long = asyncio.create_task(scheduler.run(tasks.compute, 0.3, size=1))
+            foreseen = asyncio.create_task(scheduler.run(tasks.expect, 60, size=1))
             later = asyncio.create_task(scheduler.run(tasks.compute, 0))
             short = await asyncio.gather(*(scheduler.run(tasks.compute, 0, size=size) for size in (9, 2, 5)))
-            assert (long.done(), later.done(), scheduler.waiting) == (False, False, 2)
+            assert (long.done(), foreseen.done(), scheduler.waiting) == (False, False, 3)
         assert len({pid for pid, _ in short}) == 1
         assert short[1] < short[2] < short[0]
-        assert (await long) < (await later)
+        assert (await long) < (await foreseen) < (await later)
         assert (await long)[0] == (await later)[0] != short[0][0]
 
     play(scenario, express_size=1)

@@ -8,6 +8,7 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
+from softmargin.api.batches import Batches
 from softmargin.api.resolver import Resolver
 from softmargin.api.spool import Spool
 from softmargin.operations.context import Context, start_fit_worker, start_worker
@@ -32,6 +33,7 @@ class Service:
         self.context = Context(settings)
         self.store = self.context.store
         self.resolver = Resolver(self.store)
+        self.batches = Batches()
         self.spool = Spool(settings.max_spool)
         self.scoring_thread = ThreadPoolExecutor(1, "scoring")
         express = 0 if transient else settings.express_workers

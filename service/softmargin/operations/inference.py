@@ -32,6 +32,7 @@ from softmargin.schemas.inference import (
 )
 from softmargin.schemas.parsing import Body
 from softmargin.store.registry import Resolved
+from softmargin.svm.model.decision_function import Scores
 
 _OUTPUTS: dict[OutputName, Datatype] = {"score": "FP64", "prediction": "INT64", "tie": "BOOL"}
 _BYTES_PER_VALUE, _BYTES_PER_ROW = 16, 200
@@ -67,8 +68,8 @@ def _wanted(request: InferenceRequest, served: Served, binary_by_default: bool) 
     return {name: binary_by_default if own.get(name) is None else bool(own[name]) for name in own or _outputs(served)}
 
 
-def _features(context: Context, request: InferenceRequest, served: Served, binary: memoryview) -> Table:
-    tensors, columns = request.inputs, served.columns
+def read_rows(context: Context, request: InferenceRequest, served: Served, body: InferenceBody) -> Table:
+    tensors, columns, binary = request.inputs, served.columns, body.read_tensor_bytes()
     n_values = sum(math.prod(tensor.shape) for tensor in tensors)
     context.budget().reserve(n_values * _BYTES_PER_VALUE + request.n_rows * _BYTES_PER_ROW, "This tensor")
     if columns.preprocessor is not None and (request.has_columns or columns.has_strings):
@@ -88,11 +89,10 @@ def _features(context: Context, request: InferenceRequest, served: Served, binar
     return Table(read_numbers(tensors[0], binary, "/inputs/0"), None)
 
 
-def infer(context: Context, request: InferenceRequest, served: Served, body: InferenceBody) -> Scored:
+def infer(request: InferenceRequest, served: Served, table: Table, scores: Scores) -> Scored:
     assert served.name is not None
     parameters = request.parameters or _DEFAULTS
-    features, _, warnings = _features(context, request, served, body.read_tensor_bytes())
-    scores, rule, n_rows = served.score(features), tie_rule(parameters, served), features.shape[0]
+    rule, n_rows, warnings = tie_rule(parameters, served), len(scores.values), table.warnings
     columns: dict[OutputName, NDArray[Any]] = dict(zip(_OUTPUTS, (scores.values, *rule.predict(*scores)), strict=True))
     if served.sigmoid is not None:
         columns["probability"] = served.sigmoid.probabilities(scores.values)

@@ -22,8 +22,10 @@ from softmargin.schemas.datasets import Dataset, Source
 from softmargin.schemas.notice import Notice
 from softmargin.schemas.rows import LabelledRows, Rows
 from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays, to_dense
+from softmargin.svm.clock import CLOCK
 
 _MOST_NUMBERS = 25_000_000  # In one page's points. Wide sparse rows are written out in full.
+_LOADED_A_SECOND = 20_000_000  # Numbers, from the store.
 
 
 class Table(NamedTuple):
@@ -99,6 +101,7 @@ def _dataset(context: Context, dataset_id: str, pointer: str, *, needs_labels: b
     if needs_labels and dataset.class_counts is None:
         detail = "This data set holds points alone, and labels are needed here. Upload a file with a label column."
         raise InvalidRequest.at(f"{pointer}/dataset", detail)
+    CLOCK.expect(dataset.n_samples * dataset.n_features / _LOADED_A_SECOND)
     return dataset
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated, prediction_fields, score_fields
 from softmargin.operations.rows import Table, load_rows, row_weights
 from softmargin.operations.served import Served
+from softmargin.operations.tallies import Scored, tallied
 from softmargin.schemas.rows import Rows
 from softmargin.schemas.scoring import (
     EvaluateRequest,
@@ -25,10 +26,14 @@ from softmargin.schemas.scoring import (
     TieFields,
 )
 from softmargin.store.registry import Resolved
+from softmargin.svm.clock import CLOCK
 from softmargin.svm.model.decision_function import LinearModel
+from softmargin.svm.model.decision_function import Scores as BoundedScores
 from softmargin.svm.model.report import required_correct
 from softmargin.svm.model.ties import TieRule
 from softmargin.svm.problem import Penalty
+
+_WORK_A_SECOND, _ANSWER_WORK = 15e9, 15_000  # In multiplications. The second is for each row.
 
 
 def rows_for(context: Context, request: Rows, served: Served, *, labels_optional: bool = False) -> Table:
@@ -42,22 +47,19 @@ def tie_rule(request: TieFields, served: Served) -> TieRule:
     return TieRule(request.tie_policy or stored.policy, tolerance, threshold)
 
 
-def score(context: Context, request: ScoreRequest, served: Served) -> Scores:
-    features, _, warnings = rows_for(context, request, served)
-    return Scores(**score_fields(served, served.score(features).values), warnings=warnings or None)
+def score(request: ScoreRequest, served: Served, table: Table, scores: BoundedScores) -> Scores:
+    return Scores(**score_fields(served, scores.values), warnings=table.warnings or None)
 
 
-def predict(context: Context, request: PredictRequest, served: Served) -> Predictions:
-    features, _, warnings = rows_for(context, request, served)
-    fields = prediction_fields(served, tie_rule(request, served), served.score(features))
-    return Predictions(**fields, warnings=warnings or None)
+def predict(request: PredictRequest, served: Served, table: Table, scores: BoundedScores) -> Predictions:
+    return Predictions(**prediction_fields(served, tie_rule(request, served), scores), warnings=table.warnings or None)
 
 
-def evaluate(context: Context, request: EvaluateRequest, served: Served) -> Evaluation:
-    features, labels, warnings = rows_for(context, request, served)
+def evaluate(request: EvaluateRequest, served: Served, table: Table, scores: BoundedScores) -> Evaluation:
+    _, labels, warnings = table
     assert labels is not None
     weights = row_weights(request.sample_weights, len(labels))
-    evaluated = Evaluated(served, tie_rule(request, served), served.score(features), labels)
+    evaluated = Evaluated(served, tie_rule(request, served), scores, labels)
     summary = evaluated.summary(weights)
     if request.required_accuracy is not None:
         summary.required_correct = required_correct(request.required_accuracy, len(labels))
@@ -66,9 +68,34 @@ def evaluate(context: Context, request: EvaluateRequest, served: Served) -> Eval
     return Evaluation(**evaluated.columns(), losses=losses, summary=summary, warnings=warnings or None)
 
 
-def with_version(context: Context, request: Any, operation: Callable[..., Any], resolved: Resolved) -> Any:
-    """Runs `operation(context, request, served)` in a worker, which loads the version for itself."""
-    return operation(context, request, context.models.get(resolved))
+class Scoring(NamedTuple):
+    """What a request does before and after the model scores its rows, so that several can share that step."""
+
+    read: Callable[[Context, Any, Served], Table]
+    answer: Callable[[Any, Served, Table, BoundedScores], Scores | Scored]
+
+    def finish(self, request: Any, served: Served, table: Table, scores: BoundedScores) -> Scored:
+        answer = self.answer(request, served, table, scores)
+        return answer if isinstance(answer, Scored) else tallied(answer)
+
+    def run(self, context: Context, request: Any, served: Served) -> Scored:
+        table = self.read(context, request, served)
+        return self.finish(request, served, table, served.score(table.features))
+
+
+def estimated_seconds(request: Any, n_bytes: int, served: Served) -> float:
+    """To answer a request whose body had this many bytes. Infinite for a data set, which may have any size."""
+    if request.n_rows is None:
+        return math.inf
+    encoding = 0 if served.preprocessor is None else n_bytes * served.preprocessor.work_per_character
+    return float(request.n_rows * (served.model.work_per_row + _ANSWER_WORK) + encoding) / _WORK_A_SECOND
+
+
+def with_version(context: Context, request: Any, n_bytes: int, scoring: Scoring, resolved: Resolved) -> Scored:
+    """For a worker, which loads the version for itself."""
+    served = context.models.get(resolved)
+    CLOCK.expect(estimated_seconds(request, n_bytes, served))
+    return scoring.run(context, request, served)
 
 
 def _hyperplane(request: HyperplaneFields) -> Served:
@@ -79,8 +106,10 @@ def _hyperplane(request: HyperplaneFields) -> Served:
 
 
 def predict_hyperplane(context: Context, request: HyperplanePredictRequest) -> Predictions:
-    return predict(context, request, _hyperplane(request))
+    table = rows_for(context, request, served := _hyperplane(request))
+    return predict(request, served, table, served.score(table.features))
 
 
 def evaluate_hyperplane(context: Context, request: HyperplaneEvaluateRequest) -> Evaluation:
-    return evaluate(context, request, _hyperplane(request))
+    table = rows_for(context, request, served := _hyperplane(request))
+    return evaluate(request, served, table, served.score(table.features))

@@ -1,12 +1,9 @@
 """What a scoring request adds to its model's counts in /metrics."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from softmargin.operations.context import Context
-from softmargin.operations.served import Served
 from softmargin.schemas.scoring import Evaluation, Predictions, Scores
 
 
@@ -24,10 +21,7 @@ class Scored(NamedTuple):
     json_length: int | None = None  # Set if binary tensors follow the JSON.
 
 
-def tallied(
-    operation: Callable[[Context, Any, Served], Scores], context: Context, request: Any, served: Served
-) -> Scored:
-    answer = operation(context, request, served)
+def tallied(answer: Scores) -> Scored:
     tally = Tally(len(answer.scores))
     # An evaluation's rows are a test set, which would distort the picture of what the model meets in use.
     if isinstance(answer, Predictions) and not isinstance(answer, Evaluation):

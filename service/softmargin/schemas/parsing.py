@@ -86,8 +86,9 @@ class Body(Generic[Schema]):
         Budget(memory=self.rules.settings.max_memory).reserve(memory, "Reading this body")
 
     def _read_json(self, text: binary.Buffer) -> Any:
-        if len(text) > _TINY_BYTES:
-            settings = self.rules.settings
+        settings = self.rules.settings
+        surely_within_limits = min(_ARRAYS_BESIDE_ROWS, settings.max_memory // _BYTES_PER_CONTAINER)
+        if len(text) > _TINY_BYTES and len(text) > surely_within_limits:
             n_arrays, memory = _json_size(text)
             if n_arrays > settings.max_rows + _ARRAYS_BESIDE_ROWS:
                 check_count(n_arrays, "rows and other arrays", settings, "max_rows")

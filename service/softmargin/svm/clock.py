@@ -17,7 +17,7 @@ class Clock:
         # One tuple, so that other threads read both parts of one state.
         self._state: tuple[float, float | None] = 0.0, None
         self._slice_end = time.process_time() + time_slice
-        self._slice_left = time_slice
+        self._time_slice = self._slice_left = time_slice
 
     def now(self) -> float:
         left_out, paused_at = self._state
@@ -30,6 +30,11 @@ class Clock:
     def resume(self) -> None:
         self._state = time.monotonic() - self.now(), None
         self._slice_end = time.process_time() + self._slice_left
+
+    def expect(self, seconds: float) -> None:
+        """Before a step that cannot be interrupted: gives up at once if it would outlast a whole time slice."""
+        if seconds > self._time_slice:
+            raise Interrupted
 
     def check_time_slice(self) -> None:
         if self._slice_end < math.inf and time.process_time() > self._slice_end:

@@ -15,6 +15,7 @@ from softmargin.api.versions import cached_version, score_with_version
 from softmargin.errors import InvalidRequest
 from softmargin.operations import inference
 from softmargin.operations.inference import InferenceBody
+from softmargin.operations.scoring import Scoring
 from softmargin.schemas.base import Rules
 from softmargin.schemas.inference import (
     InferenceRequest,
@@ -52,7 +53,8 @@ async def _read(call: Call) -> InferenceBody:
 
 async def _infer(call: Call, name: str, ref: str) -> Response:
     body = await _read(call)
-    content, _, json_length = await score_with_version(call, partial(inference.infer, body=body), body, name, ref)
+    scoring = Scoring(partial(inference.read_rows, body=body), inference.infer)
+    content, _, json_length = await score_with_version(call, scoring, body, name, ref)
     if json_length is None:
         return json_response(content)
     return Response(content, headers={_JSON_LENGTH: str(json_length)}, media_type=_BYTES)

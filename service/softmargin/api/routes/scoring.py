@@ -1,20 +1,16 @@
 """Score, predict and evaluate."""
 
 import re
-from functools import partial
-from typing import Any
 
 from fastapi import APIRouter, Response
 
 from softmargin.api.access import needs
 from softmargin.api.call import Call, CurrentCall, json_response
 from softmargin.api.openapi import takes
-from softmargin.api.operation import Operation
 from softmargin.api.parameters import VERSION_PATH, Name, Ref
 from softmargin.api.versions import score_with_version
 from softmargin.operations import scoring
-from softmargin.operations.served import Served
-from softmargin.operations.tallies import Scored, tallied
+from softmargin.operations.scoring import Scoring, rows_for
 from softmargin.schemas.registry import NAME, REF
 from softmargin.schemas.rows import Rows
 from softmargin.schemas.scoring import (
@@ -30,10 +26,10 @@ from softmargin.schemas.scoring import (
 
 router = APIRouter(tags=["Scoring"])
 
-_VERBS: dict[str, tuple[type[Rows], Operation[Any, Served, Scored]]] = {
-    "score": (ScoreRequest, partial(tallied, scoring.score)),
-    "predict": (PredictRequest, partial(tallied, scoring.predict)),
-    "evaluate": (EvaluateRequest, partial(tallied, scoring.evaluate)),
+_VERBS: dict[str, tuple[type[Rows], Scoring]] = {
+    "score": (ScoreRequest, Scoring(rows_for, scoring.score)),
+    "predict": (PredictRequest, Scoring(rows_for, scoring.predict)),
+    "evaluate": (EvaluateRequest, Scoring(rows_for, scoring.evaluate)),
 }
 
 # The gateway calls `answer` directly for these paths. The routes below document them, and explain a misspelt name.
@@ -42,8 +38,8 @@ PATH = re.compile(TEMPLATE.format(name=f"({NAME})", ref=f"({REF})") + f"(?P<verb
 
 
 async def answer(call: Call, name: str, ref: str, verb: str) -> bytes:
-    schema, operation = _VERBS[verb]
-    return (await score_with_version(call, operation, await call.body(schema), name, ref)).content
+    schema, steps = _VERBS[verb]
+    return (await score_with_version(call, steps, await call.body(schema), name, ref)).content
 
 
 @router.post(TEMPLATE + "score", response_model=Scores, openapi_extra=takes(ScoreRequest))
