@@ -10,11 +10,11 @@ from scipy.spatial.distance import cdist
 
 from softmargin.errors import InvalidRequest
 from softmargin.svm.budget import Budget
-from softmargin.svm.compiled_passes import radial_terms
 from softmargin.svm.model.decision_function import KernelModel, LinearModel, model_from_arrays
 from softmargin.svm.model.exponential import negative_exp
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.scaling import Scaler
+from softmargin.svm.radial_terms import radial_terms
 from tests.svm.oracle import decimals
 
 KERNELS = [Kernel("rbf", 0.3), Kernel("poly", 0.3, 3, 0.0), Kernel("poly", 0.7, 6, 1.0)]

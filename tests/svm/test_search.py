@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from sklearn import metrics
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -16,7 +16,9 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.problem import Problem
 from softmargin.svm.search import selection as search_module
+from softmargin.svm.search.folds import held_out_rows
 from softmargin.svm.search.plan import SearchPlan
+from softmargin.svm.search.scores import held_out_scores, merge_close
 from softmargin.svm.search.selection import search
 from softmargin.svm.training import train
 from tests.svm.solvers.smo.reference import rings
@@ -43,6 +45,83 @@ def test_fold_scores_match_scikit_learn_with_scaling_inside_each_fold(metric):
         assert (each.mean, each.std) == (np.mean(each.fold_scores), np.std(each.fold_scores))
     assert np.abs(differences).max() < ONE_ROW
     assert np.mean(np.abs(differences) < 1e-12) >= 0.8
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2**32 - 1])
+@pytest.mark.parametrize(("n_rows", "folds", "share"), [(23, 2, 0.5), (300, 5, 0.1), (1001, 7, 0.8)])
+def test_the_folds_are_those_of_scikit_learn(seed, n_rows, folds, share):
+    labels = np.where(np.random.default_rng(seed).random(n_rows) < share, 1.0, -1.0)
+    expected = StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels)
+    found = held_out_rows(Problem(labels[:, None], labels), folds, seed)
+    assert [rows.tolist() for rows in found] == [rows.tolist() for _, rows in expected]
+
+
+def rare_positives(n_rows, n_features=3):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(n_rows, n_features))
+    return points, np.where(random.random(n_rows) < 0.1 + 0.08 * np.tanh(points[:, 0]), 1.0, -1.0)
+
+
+def test_scores_that_are_all_equal_at_the_optimum_have_no_order():
+    plan = SearchPlan([1e-6, 0.1, 1.0, 100.0], [LINEAR, Kernel("poly", 0.5, 1, 1.0)], metric="roc_auc")
+    _, result = search(Problem(*rare_positives(1500), scaling="standard"), plan, BUDGET)
+    assert [each.fold_scores for each in result.candidates] == [[0.5] * 5] * 8
+
+
+def test_a_column_that_the_optimum_ignores_breaks_no_ties():
+    random = np.random.default_rng(0)
+    flag = random.choice([-1.0, 1.0], 600)
+    labels, points = flag * np.where(random.random(600) < 0.15, -1, 1), np.c_[flag, random.normal(size=(600, 2))]
+    plan = SearchPlan([1.0, 10.0], [LINEAR, Kernel("poly", 1.0, 1)], metric="roc_auc")
+    problem = Problem(points, labels)
+    expected = [metrics.roc_auc_score(labels[rows], flag[rows]) for rows in held_out_rows(problem, 5, 0)]
+    for each in search(problem, plan, BUDGET)[1].candidates:
+        assert each.fold_scores == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("points", "labels", "metric"),
+    [(*rare_positives(600), "roc_auc"), (POINTS + 0.5 * LABELS[:, None], LABELS, "accuracy")],
+    ids=["w is small", "b has an interval"],
+)
+def test_fold_scores_are_those_of_certified_fits(points, labels, metric):
+    problem = Problem(points, labels)
+    plan = SearchPlan([1e-5, 0.01, 1.0], [Kernel("rbf", 0.05), Kernel("rbf", 1.0)], folds=2, metric=metric)
+    for each in search(problem, plan, BUDGET)[1].candidates:
+        for rows, figure in zip(held_out_rows(problem, 2, 0), each.fold_scores, strict=True):
+            rest = Problem(np.delete(points, rows, axis=0), np.delete(labels, rows), each.C, kernel=each.kernel)
+            scores = train(rest, BUDGET).model.score(points[rows]).values
+            right = np.mean((scores >= 0) == (labels[rows] > 0))
+            expected = metrics.roc_auc_score(labels[rows], scores) if metric == "roc_auc" else right
+            assert figure == pytest.approx(expected, abs=1e-3)
+
+
+def test_close_scores_merge_and_a_long_run_keeps_its_order():
+    scores = np.array([1 + 2e-12, -1e-11, 1, 3e-12, -1, 1 + 1e-9])
+    assert merge_close(scores, 1e-10).tolist() == [1, 0, 1, 0, -1, 1 + 1e-9]
+    run = 1 + 1e-11 * np.arange(1000)
+    merged = merge_close(run, 1e-10)
+    assert np.all((merged <= run) & (run - merged < 1.01e-10))
+
+
+def test_each_fold_gets_its_own_features_once():
+    seen = []
+
+    def features(weights):
+        seen.append(np.flatnonzero(weights == 0).tolist())
+        return Problem(np.c_[POINTS, 9 * LABELS], LABELS)
+
+    _, result = search(PROBLEM, SearchPlan([1.0, 10.0], [LINEAR, RBF, QUADRATIC]), BUDGET, features)
+    assert seen == [rows.tolist() for rows in held_out_rows(PROBLEM, 5, 0)]
+    assert {each.mean for each in result.candidates} == {1.0}
+
+
+def test_held_out_scores_match_scikit_learn():
+    weights = np.append(np.ones(290), np.zeros(10))
+    scores = held_out_scores(replace(PROBLEM, kernel=Kernel("rbf", 0.5), sample_weights=weights), 3, 4, BUDGET)
+    peer, folds = SVC(gamma=0.5, tol=1e-8), StratifiedKFold(3, shuffle=True, random_state=4)
+    expected = cross_val_predict(peer, POINTS[:290], LABELS[:290], cv=folds, method="decision_function")
+    np.testing.assert_allclose(scores, np.append(expected, [np.nan] * 10), atol=1e-4)
 
 
 def test_held_out_rows_do_not_reach_the_scaler():

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from softmargin.errors import InvalidRequest
-from softmargin.operations.preprocessing import Preprocessed
 from softmargin.schemas import fit as schemas
 from softmargin.schemas.search import SearchRequest
 from softmargin.schemas.training import TrainingRequest
@@ -14,6 +13,7 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.fit import Fit, Notice
 from softmargin.svm.model.sigmoid import Sigmoid
 from softmargin.svm.problem import Problem
+from softmargin.svm.search.folds import FoldFeatures
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,9 @@ class Calibration:
         return [] if self.sigmoid.slope > 0 else [Notice("probability_uninformative", message)]
 
 
-def _weights(problem: Problem) -> Floats:
-    return np.ones(len(problem.labels)) if problem.sample_weights is None else problem.sample_weights
-
-
 def count_folds(request: TrainingRequest, problem: Problem) -> int:
     """As many as a search has, or fewer where a class is small."""
-    labels = problem.labels[_weights(problem) > 0]
+    labels = problem.labels[problem.weights > 0]
     fewest, label = min((int(np.count_nonzero(labels == label)), label) for label in (1, -1))
     if fewest == 1:  # Training itself explains a class with no rows.
         detail = f"Probabilities need two rows of each class, and the label {label} has one. Add rows with that label."
@@ -49,19 +45,13 @@ def count_folds(request: TrainingRequest, problem: Problem) -> int:
 
 
 def calibrate(
-    request: TrainingRequest, problem: Problem, fit: Fit, folds: int, budget: Budget, table: Preprocessed | None
+    request: TrainingRequest, problem: Problem, fit: Fit, folds: int, budget: Budget, features: FoldFeatures | None
 ) -> Calibration:
     """Class weights shape the scores, and are left out of the sigmoid, which is to give the classes' real shares."""
-    from softmargin.svm.native.threads import one_blas_thread
-    from softmargin.svm.search.folds import Fold, held_out_rows
+    from softmargin.svm.search.scores import held_out_scores
 
-    weights, scores = _weights(problem), np.full(len(problem.labels), np.nan)
-    budget = replace(budget, on_progress=None)
-    with one_blas_thread(), np.errstate(all="ignore"):
-        for rows in held_out_rows(problem.labels, weights, folds, (request.search or SearchRequest()).seed):
-            kept = weights.copy()
-            kept[rows] = 0
-            own = problem if table is None else replace(problem, points=table.learner.learn(kept)[1])
-            scores[rows] = Fold(own, fit.kernel, weights, rows, budget).scores(fit.penalty.C, budget)
+    winner, seed = replace(problem, kernel=fit.kernel, C=fit.penalty.C), (request.search or SearchRequest()).seed
+    scores = held_out_scores(winner, folds, seed, replace(budget, on_progress=None), features)
+    weights = problem.weights
     counted = weights > 0
     return Calibration(Sigmoid.fit(scores[counted], problem.labels[counted], weights[counted]), folds, scores)

@@ -1,7 +1,7 @@
 """From a training request to a fit, and from a fit to its description."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from softmargin.errors import InvalidRequest
 from softmargin.operations.calibration import Calibration, calibrate, count_folds
@@ -150,15 +150,16 @@ class Trained:
 def train(context: Context, request: TrainingRequest, budget: Budget) -> Trained:
     problem, columns, table = _load(context, request, budget)
     folds = count_folds(request, problem) if request.probability else None
+    features = None if table is None else partial(table.relearnt, problem)
     if request.search is not None:
         from softmargin.operations.search import search
 
-        fit, report = search(context, request, problem, budget)
+        fit, report = search(context, request, problem, budget, features)
     else:
         from softmargin.svm import training
 
         fit, report = training.train(problem, budget), None
-    calibration = None if folds is None else calibrate(request, problem, fit, folds, budget, table)
+    calibration = None if folds is None else calibrate(request, problem, fit, folds, budget, features)
     return Trained(request, problem, fit, columns, report, calibration, table)
 
 

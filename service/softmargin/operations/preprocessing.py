@@ -24,6 +24,7 @@ from softmargin.schemas.training import TrainingRequest
 from softmargin.svm.arrays import Floats, Points
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import Notice
+from softmargin.svm.problem import Problem
 
 _LONGEST_NAME = 256  # As in `feature_names`.
 
@@ -35,6 +36,11 @@ class Preprocessed:
     points: Points
     asked: schemas.PreprocessingRequest
     warnings: list[Notice]
+
+    def relearnt(self, problem: Problem, weights: Floats) -> Problem:
+        """The problem with features for all its rows, learnt from those that have weight here."""
+        preprocessor, points = self.learner.learn(weights)
+        return replace(problem, points=points, n_scaled=preprocessor.n_numbers)
 
     def report(self) -> schemas.Preprocessing:
         return schemas.Preprocessing(

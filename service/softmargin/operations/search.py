@@ -9,11 +9,14 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.fit import Fit
 from softmargin.svm.problem import Problem
 from softmargin.svm.search import selection as cross_validation
+from softmargin.svm.search.folds import FoldFeatures
 from softmargin.svm.search.grid import count_candidates
 from softmargin.svm.search.plan import SearchPlan
 
 
-def search(context: Context, request: TrainingRequest, problem: Problem, budget: Budget) -> tuple[Fit, SearchReport]:
+def search(
+    context: Context, request: TrainingRequest, problem: Problem, budget: Budget, features: FoldFeatures | None
+) -> tuple[Fit, SearchReport]:
     asked = request.search
     assert asked is not None
     costs = asked.C or ([request.C] if request.C else None)
@@ -23,7 +26,7 @@ def search(context: Context, request: TrainingRequest, problem: Problem, budget:
     )
     check_count(count_candidates(problem, plan), "search candidates", context.settings, "max_candidates")
 
-    fit, result = cross_validation.search(problem, plan, budget)
+    fit, result = cross_validation.search(problem, plan, budget, features)
     candidates = [
         SearchCandidate(
             kernel=KernelSettings.of(candidate.kernel),

@@ -77,7 +77,7 @@ def _gamma_fault(prepared: Prepared) -> str | None:
         assert kernel.gamma is not None
         norms = squared_norms(columns)
         # Cut off where exp is slow and the answer is plain.
-        values = np.exp(np.clip(kernel.gamma * (2 * products - norms[picked, None] - norms), -50, 0))
+        values = kernel.of_distances(np.clip(norms[picked, None] + norms - 2 * products, 0, 50 / kernel.gamma))
     if np.ptp(values) <= _NEARLY * np.abs(values).max():
         return "constant, so all rows look alike. Set scaling, or raise gamma."
     values[np.arange(len(picked)), picked] = 0

@@ -54,6 +54,11 @@ class Problem:
     scaling: Scaling = "none"
     n_scaled: int | None = None  # Scaling applies to this many leading columns, or to all.
 
+    @property
+    def weights(self) -> Floats:
+        """The sample weights, which are 1 where none were given."""
+        return np.ones(len(self.labels)) if self.sample_weights is None else self.sample_weights
+
     def penalty(self) -> Penalty:
         """The penalty, with "balanced" resolved to numbers. Both classes must have weight."""
         if isinstance(self.class_weights, ClassWeights):

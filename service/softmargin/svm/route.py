@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from softmargin.svm.arrays import is_sparse
-from softmargin.svm.budget import Budget
 from softmargin.svm.prepare import Prepared
-from softmargin.svm.solvers.base import EXACT, FULL_ACCURACY, Solution, Solver
+from softmargin.svm.solvers.base import EXACT, FULL_ACCURACY, Solver
 from softmargin.svm.solvers.coordinate_descent import coordinate_descent
 from softmargin.svm.solvers.exact.problem import MAX_POSTED_ROWS
 from softmargin.svm.solvers.exact.solver import exact, high_precision
 from softmargin.svm.solvers.interior_point import on_cheap_factor, on_costly_factor, on_features
+from softmargin.svm.solvers.smo import smo
 from softmargin.svm.solvers.work import cycles_per_row, interior_point_cycles
 
 SMALL_ROWS, EXACT_FEATURES = 100, 10  # Rational pivots take milliseconds, and the fractions stay short.
@@ -74,15 +74,3 @@ def exact_is_promised(data: Prepared) -> bool:
 
 def _has_rational_kernel(data: Prepared) -> bool:
     return data.kernel.type != "rbf" and data.scaler is None
-
-
-def smo(data: Prepared, budget: Budget, tolerance: float, start: Solution | None) -> Solution:
-    from softmargin.svm.solvers.smo import solve
-
-    scale = data.cost_scale
-    guess = None if start is None or start.unbounded else start.alpha * scale
-    found = solve(
-        data.features, data.labels, data.costs * scale, data.kernel, budget,
-        tolerance=tolerance, start=guess, shift=data.shift,
-    )  # fmt: skip
-    return Solution(found.alpha / scale, "decomposition", found.iterations, b=found.b if scale == 1 else None)

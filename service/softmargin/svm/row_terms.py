@@ -28,7 +28,7 @@ def terms_of_points(model: Model, points: Points, budget: Budget) -> Scores:
         and model.kernel.type == "rbf"
         and n_points * model.work_per_row > _WORTH_COMPILED
     ):
-        from softmargin.svm.compiled_passes import radial_terms
+        from softmargin.svm.radial_terms import radial_terms
 
         if terms := radial_terms(model, points, budget):
             return terms

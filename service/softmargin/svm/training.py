@@ -74,11 +74,8 @@ def train(problem: Problem, budget: Budget, *, keep_uncertified: bool = False) -
 
 def warm_up() -> None:
     """Loads every solver, so that no request waits for an import or for compilation."""
-    from softmargin.svm.solvers import smo
-
-    for module in ("compiled_passes", "native.gram", "solvers.coordinate_descent.solver"):
+    for module in ("radial_terms", "native.gram", "solvers.coordinate_descent.solver", "solvers.smo.solver"):
         import_module(f"softmargin.svm.{module}")
-    smo.warm_up()
     for kernel in (Kernel(), Kernel("rbf")):
         train(Problem(np.array([[0.0], [1.0], [3.0]]), np.array([-1.0, 1.0, 1.0]), kernel=kernel), Budget())
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from softmargin.svm.arrays import Floats
 
 KernelType = Literal["linear", "rbf", "poly"]
@@ -23,6 +25,11 @@ class Kernel:
             return products
         assert self.gamma is not None
         return integer_power(self.gamma * products + self.coef0, self.degree)
+
+    def of_distances(self, squared_distances: Floats) -> Floats:
+        """The RBF kernel, from the values of ‖x − z‖²."""
+        assert self.gamma is not None
+        return np.exp(-self.gamma * squared_distances)
 
 
 def integer_power(base: Floats, degree: int) -> Floats:

@@ -82,7 +82,7 @@ class Prepared:
     def with_C(self, C: float) -> "Prepared":
         """The same rows of a soft margin at another C, with what has been worked out about them."""
         problem = replace(self.problem, C=C)
-        penalty, costs = _price(problem, _sample_weights(problem))
+        penalty, costs = _price(problem, problem.weights)
         costs = _row_costs(problem, costs[self.posted], self.row_of_posted)
         other = replace(self, problem=problem, penalty=penalty, costs=costs)
         vars(other).update(
@@ -97,7 +97,7 @@ class Prepared:
     def share_alpha(self, alpha: Floats) -> Floats:
         """α of each posted row. Copies share their row's α in proportion to their costs."""
         problem, row = self.problem, self.row_of_posted
-        weights = _sample_weights(problem)[self.posted]
+        weights = problem.weights[self.posted]
         costs = self.penalty.costs(problem.labels, problem.sample_weights)[self.posted]
         share = alpha[row] * (weights / np.bincount(row, weights)[row])
         shared = np.zeros(len(problem.labels))
@@ -107,7 +107,7 @@ class Prepared:
 
 def prepare(problem: Problem, budget: Budget) -> Prepared:
     with np.errstate(all="ignore"):
-        weights = _sample_weights(problem)
+        weights = problem.weights
         penalty, costs = _price(problem, weights)
         posted = np.flatnonzero(weights)
         points, places = _distinct_points(problem.points, posted, budget)
@@ -128,10 +128,6 @@ def prepare(problem: Problem, budget: Budget) -> Prepared:
         )  # fmt: skip
         _refuse_overflow(prepared)
     return prepared
-
-
-def _sample_weights(problem: Problem) -> Floats:
-    return np.ones(len(problem.labels)) if problem.sample_weights is None else problem.sample_weights
 
 
 def _price(problem: Problem, weights: Floats) -> tuple[Penalty, Floats]:

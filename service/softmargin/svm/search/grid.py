@@ -26,7 +26,7 @@ def costs_to_try(problem: Problem, plan: SearchPlan) -> list[float | None]:
     if plan.C:
         return list(plan.C)
     with np.errstate(over="ignore"):
-        total = len(problem.labels) if problem.sample_weights is None else problem.sample_weights.sum()
+        total = problem.weights.sum()
     exponent = round(math.log10(np.clip(total, 1e-300, 1e300))) if problem.loss == "mean" else 0
     return [float(f"{C}e{exponent}") for C in _COSTS]
 

@@ -9,6 +9,7 @@ from softmargin.svm.budget import Budget, now
 from softmargin.svm.fit import Fit, Notice
 from softmargin.svm.native.threads import one_blas_thread
 from softmargin.svm.problem import Problem
+from softmargin.svm.search.folds import FoldFeatures
 from softmargin.svm.search.grid import costs_to_try, kernels_to_try
 from softmargin.svm.search.plan import Candidate, SearchPlan, SearchResult
 from softmargin.svm.search.validation import Validation
@@ -18,13 +19,15 @@ _FOLDS_SHARE = 0.8  # Of the time and of the progress. The rest is the winner's.
 _WINNER_SHARE = 0.8  # Of the time left, if a runner-up could use the rest.
 
 
-def search(problem: Problem, plan: SearchPlan, budget: Budget) -> tuple[Fit, SearchResult]:
+def search(
+    problem: Problem, plan: SearchPlan, budget: Budget, features: FoldFeatures | None = None
+) -> tuple[Fit, SearchResult]:
     """Candidates are listed kernel by kernel, in the plan's order. If all fail, the first error is raised."""
-    folds_budget, final_budget = _split(budget)
-    # Were this left to the fits, one that ended would give BLAS its threads back while others ran.
+    folds_budget = _with_share_of_time(budget.stage(0, _FOLDS_SHARE), _FOLDS_SHARE)
+    final_budget = budget.stage(_FOLDS_SHARE, 1)
     with one_blas_thread():
         kernels, costs = kernels_to_try(problem, plan, budget), costs_to_try(problem, plan)
-        validation = Validation(problem, plan, kernels, costs, folds_budget)
+        validation = Validation(problem, plan, kernels, costs, folds_budget, features)
         validation.run()
     candidates = [validation.candidate(kernel, C) for kernel, C in product(kernels, costs)]
 
@@ -63,20 +66,6 @@ def _notices(candidates: list[Candidate]) -> list[Notice]:
 
 def _explained(preface: str, error: SoftmarginError) -> SoftmarginError:
     return type(error)(f"{preface} {error.detail}", error.errors, **error.extensions)
-
-
-def _split(budget: Budget) -> tuple[Budget, Budget]:
-    """The budgets of the folds and of the winner. Progress does not fall when a runner-up starts again."""
-    highest = 0.0
-
-    def report(share: float) -> None:
-        nonlocal highest
-        highest = max(highest, share)
-        budget.tick(highest)
-
-    folds = replace(budget, on_progress=lambda share: report(_FOLDS_SHARE * share))
-    final = replace(budget, on_progress=lambda share: report(_FOLDS_SHARE + (1 - _FOLDS_SHARE) * share))
-    return _with_share_of_time(folds, _FOLDS_SHARE), final
 
 
 def _with_share_of_time(budget: Budget, share: float) -> Budget:

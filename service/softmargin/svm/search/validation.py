@@ -2,18 +2,22 @@
 
 import math
 import threading
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
 from softmargin.errors import SoftmarginError, TimeLimitExceeded
+from softmargin.svm.arrays import Floats
 from softmargin.svm.budget import Budget, now
 from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.metrics import Counts, Ranking
+from softmargin.svm.model.ties import TieRule
 from softmargin.svm.native.threads import parallel_map
 from softmargin.svm.problem import Problem
-from softmargin.svm.search.folds import Fold, held_out_rows
-from softmargin.svm.search.metrics import measure
-from softmargin.svm.search.plan import Candidate, SearchPlan
+from softmargin.svm.search.folds import Fold, FoldFeatures, held_out_rows
+from softmargin.svm.search.plan import Candidate, Metric, SearchPlan
+from softmargin.svm.search.scores import CostPath
 
 _FIT_SHARE = 0.2  # One fit may take this much of the remaining time, however many others wait.
 _LATE = "This kernel ran out of its share of the time, at this C or a lower one. Raise time_limit, or set scaling."
@@ -23,17 +27,25 @@ class Validation:
     """Each thread takes one kernel on one fold at a time, and goes up through the values of C."""
 
     def __init__(
-        self, problem: Problem, plan: SearchPlan, kernels: list[Kernel], costs: list[float | None], budget: Budget
+        self,
+        problem: Problem,
+        plan: SearchPlan,
+        kernels: list[Kernel],
+        costs: list[float | None],
+        budget: Budget,
+        features: FoldFeatures | None,
     ) -> None:
         self._problem, self._metric, self._budget = problem, plan.metric, budget
-        self._weights = np.ones(len(problem.labels)) if problem.sample_weights is None else problem.sample_weights
-        self._held_out = held_out_rows(problem.labels, self._weights, plan.folds, plan.seed)
-        self._paths = list(product(dict.fromkeys(kernels), range(plan.folds)))
+        self._weights = problem.weights
+        self._held_out = held_out = held_out_rows(problem, plan.folds, plan.seed)
+        # Folds come in turn, so that each one's features are learnt once and soon freed.
+        self._paths = list(product(range(plan.folds), dict.fromkeys(kernels)))
+        self._fold = lru_cache(2)(lambda index: Fold.of(problem, held_out[index], features))
         self._costs = sorted(set(costs), key=lambda C: C or 0.0)
         self._n_fits = len(self._paths) * len(self._costs)
         self._threads = min(budget.threads, len(self._paths))
 
-        self._lock = threading.Lock()
+        self._lock, self._learning = threading.Lock(), threading.Lock()
         self._outcomes: dict[tuple[Kernel, float | None, int], float | SoftmarginError] = {}
         self._too_slow_from: dict[Kernel, float] = {}  # A larger C would only be slower.
         self.gammas: dict[Kernel, float] = {}  # As resolved on the first fold.
@@ -50,18 +62,20 @@ class Validation:
             scores.append(outcome)
         return Candidate(kernel, C, scores, float(np.mean(scores)), float(np.std(scores)))
 
-    def _follow(self, kernel: Kernel, index: int) -> None:
-        rows, fold = self._held_out[index], None
+    def _follow(self, index: int, kernel: Kernel) -> None:
+        rows, path = self._held_out[index], None
         for C in self._costs:
             outcome: float | SoftmarginError
             try:
                 budget = self._budget_of_a_fit(kernel, C)
-                with np.errstate(all="ignore"):
-                    fold = fold or Fold(self._problem, kernel, self._weights, rows, budget)
-                    scores = fold.scores(C, budget)
-                outcome = measure(self._metric, self._problem.labels[rows], scores, self._weights[rows])
+                if path is None:
+                    with self._learning:
+                        path = CostPath(self._fold(index), kernel)
+                    budget = self._budget_of_a_fit(kernel, C)  # The fold's features are not this kernel's work.
+                scores = path.scores(C, budget)
+                outcome = _measure(self._metric, self._problem.labels[rows], scores, self._weights[rows])
                 if index == 0:
-                    self.gammas[kernel] = fold.gamma or 0.0
+                    self.gammas[kernel] = path.kernel.gamma or 0.0
             except TimeLimitExceeded:
                 outcome = TimeLimitExceeded(_LATE)
             except SoftmarginError as error:
@@ -85,3 +99,11 @@ class Validation:
         budget = Budget(deadline, whole.threads // threads, whole.kernel_memory // threads, whole.memory // threads)
         budget.tick()
         return budget
+
+
+def _measure(metric: Metric, labels: Floats, scores: Floats, weights: Floats) -> float:
+    """Every metric is defined, since each fold has both classes."""
+    weights = np.maximum(weights / weights.max(), np.finfo(float).tiny)
+    if metric == "roc_auc":
+        return float(getattr(Ranking.of(labels, scores, weights), metric))
+    return float(getattr(Counts.of(labels, TieRule().predict(scores).labels, weights), metric))

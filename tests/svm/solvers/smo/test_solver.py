@@ -12,7 +12,7 @@ from softmargin.errors import TimeLimitExceeded
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.native.threads import one_blas_thread
-from softmargin.svm.solvers.smo import solve
+from softmargin.svm.solvers.smo.solver import solve
 from tests.svm.solvers.smo.reference import assert_optimal, gram, rings
 
 RBF = Kernel("rbf", 0.3)

@@ -50,9 +50,8 @@ def kernel_factor(prepared: Prepared, work: float, budget: Budget) -> Floats | N
 def _kernel_column(prepared: Prepared, row: int) -> Floats:
     features, kernel, shift = prepared.features, prepared.kernel, prepared.shift
     if kernel.type == "rbf":
-        assert kernel.gamma is not None
         copies = features[row] if isinstance(features, np.ndarray) else features[np.full(features.shape[0], row)]
-        return np.exp(-kernel.gamma * squared_norms(features - copies))
+        return kernel.of_distances(squared_norms(features - copies))
     point = to_dense(features[[row]])[0]
     return kernel.of_products(
         features @ point if shift is None else features @ (point - shift) - shift @ (point - shift)

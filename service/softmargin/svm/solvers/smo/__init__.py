@@ -1,6 +1,19 @@
-"""Working-set decomposition: the solver for kernels and for wide sparse data, in bounded memory."""
+"""SMO on working sets with a Newton finish: the solver for kernels, in bounded memory."""
 
-from softmargin.svm.solvers.smo.queries import Queries
-from softmargin.svm.solvers.smo.solver import DualSolution, solve, warm_up
+from softmargin.svm.budget import Budget
+from softmargin.svm.prepare import Prepared
+from softmargin.svm.solvers.base import Solution
 
-__all__ = ["DualSolution", "Queries", "solve", "warm_up"]
+
+def smo(data: Prepared, budget: Budget, tolerance: float, start: Solution | None) -> Solution:
+    from softmargin.svm.solvers.smo.solver import solve  # Loads numba, which small problems do without.
+
+    scale = data.cost_scale
+    guess = None if start is None or start.unbounded else start.alpha * scale
+    alpha, b, iterations, violation = solve(
+        data.features, data.labels, data.costs * scale, data.kernel, budget,
+        tolerance=tolerance, start=guess, shift=data.shift,
+    )  # fmt: skip
+    if scale != 1:
+        return Solution(alpha / scale, "decomposition", iterations)
+    return Solution(alpha, "decomposition", iterations, b=b, violation=violation)

@@ -70,8 +70,3 @@ def solve(
             rounds.run()
         dual = rounds.dual
         return DualSolution(np.abs(dual.beta), dual.intercept(), steps + rounds.iterations, dual.violation())
-
-
-def warm_up() -> None:
-    """Load all that a solve can need. Importing the package has compiled its loops, or read them from the cache."""
-    solve(np.arange(3.0)[:, None], np.array([1.0, -1.0, 1.0]), np.full(3, 10.0), Kernel("rbf", 1.0), Budget())

@@ -1,0 +1,116 @@
+"""The scores that the optimum of a fold gives the rows which it leaves out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from softmargin.svm.arrays import Floats, is_sparse, to_dense, to_sparse
+from softmargin.svm.budget import Budget
+from softmargin.svm.model.decision_function import refuse_overflowing_scores
+from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.rounding import ROUNDING
+from softmargin.svm.native.threads import one_blas_thread
+from softmargin.svm.prepare import Prepared, prepare
+from softmargin.svm.problem import Problem
+from softmargin.svm.route import route
+from softmargin.svm.row_terms import terms_of_points
+from softmargin.svm.search.folds import Fold, FoldFeatures, held_out_rows
+from softmargin.svm.solvers.base import Solution
+from softmargin.svm.solvers.smo import smo
+from softmargin.svm.solvers.smo.queries import Queries
+from softmargin.svm.training import solve
+
+# Next to full accuracy, without the rational finish of small problems. A loose fit will not do: where w is small its
+# errors decide the order of the scores, and where b has an interval it stops at one end.
+_TOLERANCE = 1e-11
+_CONVERGED = 1e-8  # A hundredth of the violation that an optimal fit may have.
+_RESOLUTION = 1e-10  # Of the margin. Scores that are equal at the optimum come out closer than this.
+
+
+class CostPath:
+    """The fits of one kernel on one fold as C rises, each from the one before."""
+
+    def __init__(self, fold: Fold, kernel: Kernel) -> None:
+        self.kernel = kernel  # With γ resolved, after the first fit.
+        self._problem, self._held_out = fold.problem, fold.problem.points[fold.held_out]
+        self._queries: Queries | None = None
+        self._last: tuple[Prepared, Solution] | None = None
+
+    @np.errstate(all="ignore")
+    def scores(self, C: float | None, budget: Budget) -> Floats:
+        """f(x) of the held-out rows. Scores that the fit cannot tell from each other, or from 0, are made equal."""
+        if self._last is None or C is None:
+            data, start = prepare(replace(self._problem, kernel=self.kernel, C=C), budget), None
+        else:
+            data = self._last[0].with_C(C)
+            start = _warm_start(*self._last, data)
+        solution, values = start, None
+        if C is not None and data.kernel.type != "linear" and route(data, _TOLERANCE)[0].solver is smo:
+            solution = smo(data, budget, _TOLERANCE, start)
+            values = self._scores_if_converged(data, solution, budget)
+        if values is None:
+            solution, candidate, _, verdict = solve(data, budget, _TOLERANCE, solution)
+            scores = candidate.model.add_intercept(terms_of_points(candidate.model, self._held_out, budget))
+            refuse_overflowing_scores(scores)
+            rounding = 2 * float(np.median(scores.bounds))
+            values = merge_close(scores.values, _resolution(data, solution, verdict.max_kkt_violation) + rounding)
+        assert solution is not None
+        self.kernel, self._last = data.kernel, (data, solution)
+        return values
+
+    def _scores_if_converged(self, data: Prepared, solution: Solution, budget: Budget) -> Floats | None:
+        """A kernel's certificate costs as much as its fit, and is left out where SMO met its tolerance with ease."""
+        alpha, b, violation = solution.alpha, solution.b, solution.violation
+        rounding = ROUNDING * float(alpha @ data.diagonal)
+        fixes_b = (np.minimum(alpha, data.costs - alpha) > 1e-6 * alpha.max()).any()
+        if b is None or violation is None or not (fixes_b and violation + rounding <= _CONVERGED):
+            return None
+        if self._queries is None:
+            placed = data.place((to_sparse if is_sparse(data.features) else to_dense)(self._held_out))
+            self._queries = Queries(placed, data.features, data.kernel, data.shift)
+        values = self._queries.sums(alpha * data.labels, budget) + b
+        resolution = _resolution(data, solution, max(violation, 0.0)) + rounding
+        return merge_close(values, resolution) if np.isfinite(values).all() else None
+
+
+def held_out_scores(
+    problem: Problem, folds: int, seed: int, budget: Budget, features: FoldFeatures | None = None
+) -> Floats:
+    """Each row's score under the fit, with the problem's kernel and C, that left it out. It is NaN at weight 0."""
+    scores = np.full(len(problem.labels), np.nan)
+    with one_blas_thread():
+        for rows in held_out_rows(problem, folds, seed):
+            path = CostPath(Fold.of(problem, rows, features), problem.kernel)
+            scores[rows] = path.scores(problem.C, budget)
+    return scores
+
+
+def merge_close(scores: Floats, resolution: float) -> Floats:
+    """Each run of close scores becomes its lowest. A long run is cut, so that no score moves by the resolution."""
+    order = np.argsort(scores)
+    ranked = np.where(np.abs(scores[order]) <= resolution, 0.0, scores[order])
+    if resolution > 0:
+        starts = np.diff(ranked, prepend=-np.inf) > resolution
+        cell = (ranked - _lowest_of_run(ranked, starts)) // resolution
+        ranked = _lowest_of_run(ranked, starts | (np.diff(cell, prepend=0) > 0))
+    merged = np.empty_like(ranked)
+    merged[order] = ranked
+    return merged
+
+
+def _lowest_of_run(ranked: Floats, starts: np.ndarray) -> Floats:
+    return np.maximum.accumulate(np.where(starts, ranked, -np.inf))
+
+
+def _resolution(data: Prepared, solution: Solution, violation: float) -> float:
+    """Under tiny costs the scores differ by far less than the margin, and their errors are as much smaller."""
+    reach = float(solution.alpha @ data.diagonal)  # About the most that f − b can be.
+    return (_RESOLUTION + 10 * violation) * min(1.0, reach)
+
+
+def _warm_start(last: Prepared, solution: Solution, data: Prepared) -> Solution:
+    """Rows at their cost tend to stay there, so α grows with C, unless most support vectors were free of it."""
+    alpha = solution.alpha
+    if 2 * np.count_nonzero(alpha == last.costs) > np.count_nonzero(alpha):
+        alpha = alpha / last.costs * data.costs
+    return Solution(alpha, solution.solver)
