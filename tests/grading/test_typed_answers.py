@@ -103,6 +103,11 @@ TYPED = {
         "incorrect": ["on boundary, outside, on margin"],
         "malformed": ["on, outside, on", "not on margin, outside, on margin", [1, 2, 3]],
     },
+    "margin_zero_one": {
+        "correct": ["0, 0, 0", "none"],
+        "incorrect": ["1 0 1", "x1, x3", "(3, 3)"],
+        "malformed": ["0, 2", "x4"],
+    },
     "separable": {
         "correct": ["TRUE", "y", "Yes!", "Yes, it is linearly separable.", "是的。", "separable: yes"],
         "incorrect": ["No.", "FALSE", "not separable", "separable = no", "No, they are not"],

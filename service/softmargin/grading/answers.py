@@ -1,7 +1,7 @@
 """From whatever a student sent to the numbers, rows or words that an item judges."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -90,8 +90,16 @@ class Reader:
     def count(self, answer: object) -> list[fmpq]:
         return [read_number(answer).value]
 
-    def row_counts(self, answer: object) -> list[fmpq]:
-        return [span.number.value for span in self.row_numbers(answer)]
+    def zeros_and_ones(self, answer: object) -> list[Any]:
+        """Or the rows that have a 1, by name or coordinates: bare numbers are always the losses."""
+        try:
+            return [span.number.value for span in self.row_numbers(answer)]
+        except Malformed:
+            with suppress(Malformed):
+                groups, by_number = self.rows(answer)
+                if not (groups and by_number) and (ones := set().union(*groups)) <= set(self._question.rows):
+                    return [int(row in ones) for row in self._question.rows]
+            raise
 
     def classes(self, answer: object) -> list[int]:
         return self._list(answer, self._question.query_rows, _class, words.class_of)
@@ -148,6 +156,8 @@ class Reader:
 
 
 def _class(answer: object) -> int:
+    if type(answer) is int and answer in (1, -1):
+        return answer
     while isinstance(answer, list) and len(answer) == 1:
         answer = answer[0]
     if answer is None:

@@ -6,6 +6,7 @@ from flint import fmpq
 
 from softmargin.grading.exact_targets import TIE_LABELS, OneOf, Signs, Supports, SupportSizes
 from softmargin.grading.given_keys import GivenKey
+from softmargin.grading.intervals import sign
 from softmargin.grading.key import Key
 from softmargin.grading.quantities import score_segment
 from softmargin.grading.question import Unjudgeable
@@ -26,7 +27,7 @@ def _rows_within_margin(key: Key) -> list[frozenset[int]]:
     """Every set {i : sᵢ ≤ 1} that an optimal b gives, with and without the rows of weight 0."""
     weights, found = key.problem.sample_weights, []
     for b in key.sample_intercepts(1):
-        rows = [row for row, excess in enumerate(_over_margin(key, b)) if excess <= 0]
+        rows = [row for row, excess in enumerate(_over_margin(key, b)) if sign(excess) <= 0]
         found += [frozenset(rows), frozenset(row for row in rows if weights is None or weights[row])]
     return list(dict.fromkeys(found))
 
@@ -92,10 +93,6 @@ def margin_zero_one(key: Key) -> OneOf:
 def regions(key: Key) -> OneOf:
     def at(b: fmpq) -> list[str]:
         pairs = zip(key.excesses(key.tie_terms, b, level=0), _over_margin(key, b), strict=True)
-        return key.question.of_rows([REGIONS[_sign(margin) + _sign(excess) + 2] for margin, excess in pairs])
+        return key.question.of_rows([REGIONS[sign(margin) + sign(excess) + 2] for margin, excess in pairs])
 
     return OneOf.distinct(map(at, key.sample_intercepts(0, 1)))
-
-
-def _sign(value: fmpq) -> int:
-    return int(value > 0) - int(value < 0)

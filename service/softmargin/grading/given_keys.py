@@ -1,5 +1,6 @@
 """Keys that need no training: of a hyperplane that the question or a student supplies, and of stated scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -28,7 +29,7 @@ def given_key(question: Question, budget: Budget) -> "GivenKey":
 class GivenKey(Key):
     """A hyperplane that the question supplies."""
 
-    coefficients: list[fmpq]  # w, and then b.
+    coefficients: Sequence[fmpq]  # w, and then b.
 
     @property
     def b_interval(self) -> tuple[fmpq, fmpq]:
@@ -97,11 +98,16 @@ class StudentKey(GivenKey):
     """A student's own w and b. There is one for each student, so the points are converted once for all."""
 
     @classmethod
-    def of(cls, question: Question, budget: Budget, coefficients: list[fmpq]) -> Self:
+    def of(cls, question: Question, budget: Budget, coefficients: Sequence[fmpq]) -> Self:
         floats = np.array([int(each.p) / int(each.q) for each in coefficients])
         with np.errstate(all="ignore"):
             model = LinearModel.of_hyperplane(floats[:-1], floats[-1])
         return cls(question, question.problem, budget, model, coefficients)
+
+    @cached_property
+    def norm(self) -> Number:
+        """To 30 digits, since long fractions make every distance slow."""
+        return Number(square_root(self._squared_norm, bits=100))
 
     @cached_property
     def terms(self) -> list[Number]:

@@ -16,21 +16,27 @@ class Interval(NamedTuple):
     open_above: bool
 
 
+def sign(value: fmpq) -> int:
+    """The sign of a difference takes a fraction of the time of python-flint's own comparisons."""
+    numerator = int(value.p)
+    return (numerator > 0) - (numerator < 0)
+
+
 def solutions(inequalities: Iterable[Inequality], low: fmpq, high: fmpq | None) -> Interval | None:
     """The x from `low` to `high` that meet them all, if there are any."""
     open_below = open_above = False
     for factor, limit, strict in inequalities:
         if not factor:
-            if limit < 0 or (strict and not limit):
+            if sign(limit) < 0 or (strict and not limit):
                 return None
             continue
         edge = limit / factor
-        if factor < 0:
-            if edge > low or (strict and edge == low):
+        if sign(factor) < 0:
+            if sign(edge - low) > 0 or (strict and edge == low):
                 low, open_below = edge, strict
-        elif high is None or edge < high or (strict and edge == high):
+        elif high is None or sign(edge - high) < 0 or (strict and edge == high):
             high, open_above = edge, strict
-        if high is not None and low >= high and (low > high or open_below or open_above):
+        if high is not None and (sign(low - high) > 0 or ((open_below or open_above) and low == high)):
             return None
     return Interval(low, high, open_below, open_above)
 

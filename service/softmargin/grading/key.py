@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from softmargin.grading.intervals import sign
 from softmargin.grading.multipliers import Multipliers
 from softmargin.grading.question import Question, exact_matrix
 from softmargin.notation.arithmetic import Number
@@ -121,7 +122,7 @@ class Key(Asked, ABC):
         """s − level of each row, and exactly 0 where that is within the term's error."""
         pairs = zip(self.question.labels, terms, strict=True)
         margins = ((y * (term + b) - level, error) for y, (term, error) in pairs)
-        return [excess if abs(excess) > error else fmpq() for excess, error in margins]
+        return [excess if not error or sign(abs(excess) - error) > 0 else fmpq() for excess, error in margins]
 
     def corners(self, crossings: Iterable[fmpq]) -> list[fmpq]:
         """The ends of the interval of b, and the crossings inside it, in order."""

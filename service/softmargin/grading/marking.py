@@ -1,14 +1,16 @@
 """Gives every item of one question its verdict and its points, for any number of students."""
 
+import marshal
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 
 from softmargin.errors import TimeLimitExceeded
 from softmargin.grading import hints, printing
 from softmargin.grading.answers import Missing, Reader, faults_of, posted_answers
-from softmargin.grading.diagnosis import OwnSolution, usual_mistake
+from softmargin.grading.diagnosis import usual_mistake
+from softmargin.grading.follow_through import Consequences, OwnSolution
 from softmargin.grading.items import ITEMS, PLANE, answer_names
 from softmargin.grading.model_choices import Choices, read_choices
 from softmargin.grading.models import Trials
@@ -40,6 +42,8 @@ class Marker:
         self._question, self._budget = question, budget
         self._scheme, self._reader = Scheme(question, budget), Reader(question)
         self.fit = self._scheme.fit  # Of the question's own problem, if it was trained.
+        self._consequences = Consequences(question, budget)
+        self._judged: dict[tuple[ItemName, bytes], tuple[Any, Mark]] = {}
 
     def mark(self, students: Sequence[object]) -> list[dict[ItemName, ItemResult]]:
         """Takes each student's answers by name. `models` come last, and get the time that is left."""
@@ -74,7 +78,7 @@ class Marker:
         return texts
 
     def _mark_student(self, answers: object) -> dict[ItemName, Mark]:
-        own = OwnSolution(self._question, self._budget, self._reader, answers)
+        own = OwnSolution(self._consequences, self._reader, answers)
         names = (name for name in self._question.fields.rubric if name in ITEMS)
         return {name: self._guarded(self._judge, name, answers, own) for name in names}
 
@@ -100,22 +104,39 @@ class Marker:
             return _UNGRADED
 
     def _judge(self, name: ItemName, posted: dict[str, Any], own: OwnSolution) -> Mark:
-        item, fields, answer = ITEMS[name], self._question.fields, self._read(name, posted)
+        # A class repeats itself. Unlike equality, these bytes tell true from 1.
+        if (judged := self._judged.get(written := (name, marshal.dumps(posted, 2)))) is None:
+            answer = self._read(name, posted)
+            judged = self._judged[written] = answer, self._against_key(name, answer)
+        answer, mark = judged
+        if mark.verdict in ("correct", "ungraded"):
+            return mark
+        with self._diagnosing():
+            if own.gives(name, posted.keys(), answer):
+                return self._wrong(name, answer, "follow_through")
+        return mark
+
+    def _against_key(self, name: ItemName, answer: Any) -> Mark:
         if (right := self._scheme.right.get(name)) is None:
             return _UNGRADED
         if right.accepts(answer):
             return _CORRECT
-        mistake: MistakeName | None = None
-        try:
-            follows = own.gives(item, posted.keys(), answer)
-            mistake = "follow_through" if follows else usual_mistake(self._scheme, name, answer)
-        except TimeLimitExceeded:
-            if fields.mistake_credit or fields.follow_through:
-                raise  # The points depend on the mistake.
-        hint = item.hint if mistake is None else hints.FOR_MISTAKE[mistake]
-        share = 0.0 if mistake is None else fields.credit_for(mistake)
-        if fields.partial_credit and item.form is not PLANE and (entries := right.share(answer)) > share:
-            share, hint = entries, f"{hints.SOME_ENTRIES} {hint}"
+        mistake = None
+        with self._diagnosing():
+            mistake = usual_mistake(self._scheme, name, answer)
+        return self._wrong(name, answer, mistake)
+
+    def _diagnosing(self) -> AbstractContextManager[None]:
+        """A wrong answer is wrong without its diagnosis too, unless points depend on that."""
+        fields = self._question.fields
+        return nullcontext() if fields.mistake_credit or fields.follow_through else suppress(TimeLimitExceeded)
+
+    def _wrong(self, name: ItemName, answer: Any, mistake: MistakeName | None) -> Mark:
+        item, fields = ITEMS[name], self._question.fields
+        hint, share = (item.hint, 0.0) if mistake is None else (hints.FOR_MISTAKE[mistake], fields.credit_for(mistake))
+        by_entry = fields.partial_credit and item.form is not PLANE
+        if by_entry and (right_share := self._scheme.right[name].share(answer)) > share:
+            hint, share = f"{hints.SOME_ENTRIES} {hint}", right_share
         return Mark("partial" if share else "incorrect", hint, mistake, share)
 
     def _read(self, name: ItemName, posted: dict[str, Any]) -> Any:

@@ -11,6 +11,7 @@ from itertools import combinations
 
 from flint import fmpq
 
+from softmargin.grading.intervals import sign
 from softmargin.grading.simplex import Bounds, Tableau
 
 _ZERO, _ONE = fmpq(), fmpq(1)
@@ -47,7 +48,7 @@ class Multipliers:
         for row, (low, high) in ranges.items():
             if row in self.movable:
                 bounds[row] = self._changes(row, low - self.error, high + self.error)
-            elif not low - self.error <= self.alpha[row] <= high + self.error:
+            elif sign(self.alpha[row] + self.error - low) < 0 or sign(high + self.error - self.alpha[row]) < 0:
                 return False
         return self.moves.find(bounds) is not None
 

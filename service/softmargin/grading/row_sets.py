@@ -102,7 +102,7 @@ def _posted_member(question: Question, member: object) -> Rows:
 def _numbered_row(question: Question, number: Number) -> Rows:
     """One past either end is read, since it may come from counting from the other base."""
     n_rows, base = len(question.labels), question.fields.index_base
-    if number.error or number.value.q != 1 or not 0 <= number.value <= n_rows:
+    if number.error or number.value.q != 1 or not 0 <= int(number.value.p) <= n_rows:
         raise Malformed(f"is not a row number from {base} to {n_rows - 1 + base}")
     return Rows(frozenset({frozenset({int(number.value.p) - base})}), by_number=True)
 

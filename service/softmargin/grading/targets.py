@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from flint import fmpq
 
-from softmargin.grading.intervals import Inequality, most_met, solutions
+from softmargin.grading.intervals import Inequality, most_met, sign, solutions
 from softmargin.grading.multipliers import Multipliers
 from softmargin.grading.tolerance import Span, Tolerance
 from softmargin.notation.arithmetic import Number
@@ -29,6 +29,10 @@ class Target(Protocol):
 
 class Equation(list[Span]):
     """A w and b from an equation, which does not say which side is positive."""
+
+
+def _hinged(value: fmpq) -> fmpq:
+    return value if sign(value) > 0 else _ZERO
 
 
 class Entry(NamedTuple):
@@ -68,14 +72,14 @@ class Segment:
     def _matches(self, answer: Sequence[Span]) -> Iterator[bool]:
         """Where b is unique, as it mostly is, each number can be checked by itself."""
         for (least, most), (low, high, _) in zip(self._ranges, answer, strict=True):
-            yield least <= high and (self.or_more or low <= most)
+            yield sign(high - least) >= 0 and (self.or_more or sign(most - low) >= 0)
 
     @cached_property
     def _ranges(self) -> list[tuple[fmpq, fmpq]]:
         b = self.b_interval[0]
         values = ((offset + slope * b, error) for offset, slope, error in self.entries)
         ranges = [(value - error, value + error) if error else (value, value) for value, error in values]
-        return [(max(least, _ZERO), max(most, _ZERO)) for least, most in ranges] if self.hinged else ranges
+        return [(_hinged(least), _hinged(most)) for least, most in ranges] if self.hinged else ranges
 
     def _inequalities(self, answer: Sequence[Span]) -> Iterator[list[Inequality]]:
         for (offset, slope, error), (low, high, _) in zip(self.entries, answer, strict=True):
@@ -90,7 +94,7 @@ class Segment:
         """At the middle of the interval."""
         b = sum(self.b_interval, _ZERO) / 2
         values = [offset + slope * b for offset, slope, _ in self.entries]
-        return [max(value, _ZERO) for value in values] if self.hinged else values
+        return list(map(_hinged, values)) if self.hinged else values
 
     def example(self, tolerance: Tolerance) -> list[Span]:
         return [tolerance.span(Number(value + self.or_more)) for value in self.values()]

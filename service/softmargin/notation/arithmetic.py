@@ -38,9 +38,9 @@ def checked(value: Value) -> Number:
     return number
 
 
-def square_root(square: fmpq) -> fmpq:
+def square_root(square: fmpq, bits: int = 2 * PRECISION) -> fmpq:
     """Exact if the root is rational, and otherwise right to far more digits than any answer is read to."""
-    numerator, denominator, bits = int(square.p), int(square.q), 2 * PRECISION
+    numerator, denominator = int(square.p), int(square.q)
     return fmpq(math.isqrt(numerator * denominator << 2 * bits), denominator << bits)
 
 

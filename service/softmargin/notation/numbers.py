@@ -29,7 +29,7 @@ def read_number(answer: object) -> Number:
             raise Malformed("is not a finite number")
         return Number(decimal(answer))
     if type(answer) is int:
-        return checked(fmpq(answer))
+        return Number(fmpq(answer)) if answer.bit_length() < 1000 else checked(fmpq(answer))
     if type(answer) is not str:
         raise Malformed(NO_NUMBER)
     if fraction := _FRACTION.fullmatch(answer):
