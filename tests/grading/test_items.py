@@ -218,6 +218,7 @@ def test_separable_asks_whether_a_hard_margin_exists(problem, separable):
         (LOOSE, "functional_margins", {}, ["b_not_unique", "mistake_undetectable"]),
         (HARD, "predictions", {"queries": [[2, 2], [0, 0]]}, ["tied_prediction"]),
         (HARD, "support_vectors", {"hyperplane": {"w": [0.6, 0.6], "b": -2.4}}, ["no_support", "mistake_undetectable"]),
+        (HARD, "regions", {"hyperplane": {"w": [0.49, 0.49], "b": -1.96}, "decimals": 2}, ["near_margin"]),
         (LOOSE, "n_errors", {}, ["b_not_unique", "answer_not_unique"]),
         (HARD, "slack", {}, ["zero_passes"]),
         (HARD, "boundary", {"tolerance": {"absolute": 0.5}}, ["coarse_tolerance"]),

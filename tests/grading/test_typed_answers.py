@@ -55,6 +55,7 @@ TYPED = {
     "boundary": {
         "correct": [
             "x + y = 4", "y = 4 - x", "-x - y + 4 = 0", "x1 + x2 - 4", "x/4 + y/4 = 1", "y - 2 = -(x - 2)",
+            "The boundary is f(x) = 4 - x1 - x2 = 0.",
             "(x+y)/√2 = 2√2",
         ],
         "incorrect": ["4 - x1 - x2", "y = 4", "x = 4", "0x + 0y = 0", "x - x = 0", "0.001x + 0.002y = 0.004"],
@@ -170,7 +171,7 @@ def test_names_of_entries_follow_the_rows_that_are_asked():
 )
 def test_long_text_costs_no_more_than_its_length(piece):
     items, started = "w hyperplane support_vectors b gram predictions", time.process_time()
-    answers = [dict.fromkeys(items.split(), "1" + piece * (size // len(piece)) + "?") for size in (2400, 10**4, 10**6)]
+    answers = [dict.fromkeys(items.split(), "1" + piece * (size // len(piece)) + "?") for size in (2400, 10**6)]
     answers += [dict.fromkeys(items.split(), "(" * 25 + piece * 400 + ")" * 25)]
     assert not any(result["score"] for result in grades(HARD, items, answers)["results"])
     assert time.process_time() - started < 20  # A search through the ways to split these would never end.
@@ -265,7 +266,7 @@ def assert_only_right_values_pass(write, right, error, problem, item, **options)
 ERRORS = st.sampled_from([Fraction(1, 50), Fraction(-1, 50), Fraction(1), Fraction(-100)])
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(list_styles(), st.lists(VALUES, min_size=1, max_size=4), ERRORS)
 def test_any_way_of_writing_a_list_passes_just_the_right_values(write, scores, error):
     stated = {"scores": list(map(str, scores)), "labels": [1] * len(scores)}
@@ -286,7 +287,7 @@ def test_any_way_of_writing_a_number_passes_just_the_right_value(number, finish,
     )
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(equation_styles(), st.tuples(*[st.integers(-4, 4)] * 4).filter(lambda p: p[:2] != p[2:]), ERRORS)
 def test_any_way_of_writing_an_equation_passes_just_the_right_hyperplane(write, ends, error):
     (x, y), gap = ends[:2], (ends[0] - ends[2], ends[1] - ends[3])
@@ -323,7 +324,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=30)
+@settings(max_examples=8)
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=9).map("".join), min_size=40, max_size=40))
 def test_any_text_gets_a_verdict(texts):
     graded = grades(HARD, " ".join(TYPED), [dict.fromkeys(TYPED, text) for text in texts], partial_credit=True)

@@ -17,7 +17,7 @@ from softmargin.notation.arithmetic import Number, square_root
 from softmargin.svm.arrays import Floats, Points, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.fit import ExactSolution, Fit
-from softmargin.svm.model.decision_function import LinearModel
+from softmargin.svm.model.decision_function import LinearModel, Model
 from softmargin.svm.model.rounding import ROUNDING
 from softmargin.svm.prepare import Prepared, prepare
 from softmargin.svm.problem import Problem
@@ -58,7 +58,12 @@ def _numbers(values: Floats, errors: Floats) -> list[Number]:
 
 @dataclass(frozen=True)
 class _FittedKey(Key):
+    model: Model
     prepared: Prepared
+
+    @property
+    def float_model(self) -> Model:
+        return self.model
 
     @cached_property
     def _exactly(self) -> RationalProblem:

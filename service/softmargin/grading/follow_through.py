@@ -11,7 +11,7 @@ from flint import fmpq
 from softmargin.grading.answers import Missing, Reader, posted_answers
 from softmargin.grading.given_keys import StudentKey
 from softmargin.grading.items import ITEMS, LABELS, OPTIMUM, PLANE, B
-from softmargin.grading.question import MAX_NUMBERS_TO_FOLLOW, Question, Unjudgeable
+from softmargin.grading.question import MAX_NUMBERS_PER_STUDENT, Question, Unjudgeable
 from softmargin.grading.targets import Target
 from softmargin.notation.arithmetic import Malformed
 from softmargin.schemas.question import ItemName
@@ -24,13 +24,15 @@ class Consequences:
     """The right answers for hyperplanes other than the optimum. Many students of a class give the same one."""
 
     def __init__(self, question: Question, budget: Budget) -> None:
-        self._key = lru_cache(32)(lambda ratios: StudentKey.of(question, budget, list(starmap(fmpq, ratios))))
+        self._key = lru_cache(32)(
+            lambda ratios: StudentKey(question, question.problem, budget, list(starmap(fmpq, ratios)))
+        )
         self.right = lru_cache(256)(self._right)
         self.needs_b: dict[ItemName, bool] = {}  # Of each item that can follow from a hyperplane.
         for name in question.fields.rubric if question.asks_for_w else ():
             if (item := ITEMS.get(name)) and item.needs_solution and (OPTIMUM not in item.uses or item.form is PLANE):
                 on_rows = bool(item.uses & (B | LABELS))
-                if not on_rows or question.n_numbers <= MAX_NUMBERS_TO_FOLLOW:
+                if not on_rows or question.n_numbers <= MAX_NUMBERS_PER_STUDENT:
                     self.needs_b[name] = on_rows
 
     def _right(self, coefficients: Coefficients, name: ItemName) -> Target | None:

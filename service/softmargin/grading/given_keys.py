@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
-import numpy as np
 from flint import fmpq
 
+from softmargin.grading.intervals import sign
 from softmargin.grading.key import Key, linear_terms, products
 from softmargin.grading.multipliers import Multipliers
 from softmargin.grading.question import Question, Unjudgeable
@@ -22,7 +21,7 @@ def given_key(question: Question, budget: Budget) -> "GivenKey":
     model = question.given_model
     assert model is not None
     kind = GivenKey if question.fields.given is None else ScoresKey
-    return kind(question, question.problem, budget, model, [*decimals(model.w), decimal(model.b)])
+    return kind(question, question.problem, budget, [*decimals(model.w), decimal(model.b)])
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,10 @@ class GivenKey(Key):
     """A hyperplane that the question supplies."""
 
     coefficients: Sequence[fmpq]  # w, and then b.
+
+    @property
+    def float_model(self) -> LinearModel | None:
+        return self.question.given_model
 
     @property
     def b_interval(self) -> tuple[fmpq, fmpq]:
@@ -55,20 +58,15 @@ class GivenKey(Key):
 
     @cached_property
     def objective(self) -> Number:
-        problem = self.problem
-        excesses = self.excesses(self.margin_terms if problem.C is None else self.tie_terms, self.b)
-        weights = decimals(np.ones(len(excesses)) if problem.sample_weights is None else problem.sample_weights)
-        total = weights.sum()
-        for side, members in enumerate((problem.labels > 0, problem.labels < 0)):
-            if problem.class_weights == "balanced":
-                weights[members] *= total / 2 / weights[members].sum()
-            else:
-                weights[members] *= decimal(problem.class_weights[side])
-        loss = weights @ np.array([max(-excess, fmpq()) for excess in excesses])
-        if problem.C is None and loss:
+        is_hard = self.problem.C is None
+        pairs = zip(
+            self.question.exact_costs,
+            self.excesses(self.margin_terms if is_hard else self.tie_terms, self.b),
+            strict=True,
+        )
+        loss = -sum((cost * excess for cost, excess in pairs if sign(excess) < 0), fmpq())
+        if is_hard and loss:
             raise Unjudgeable("Some rows violate the margin, so there is no objective without a C. Give the C.")
-        if loss and problem.C is not None:
-            loss *= decimal(problem.C) / (weights.sum() if problem.loss == "mean" else 1)
         return Number(self._squared_norm / 2 + loss)
 
     @property
@@ -97,12 +95,9 @@ class ScoresKey(GivenKey):
 class StudentKey(GivenKey):
     """A student's own w and b. There is one for each student, so the points are converted once for all."""
 
-    @classmethod
-    def of(cls, question: Question, budget: Budget, coefficients: Sequence[fmpq]) -> Self:
-        floats = np.array([int(each.p) / int(each.q) for each in coefficients])
-        with np.errstate(all="ignore"):
-            model = LinearModel.of_hyperplane(floats[:-1], floats[-1])
-        return cls(question, question.problem, budget, model, coefficients)
+    @property
+    def float_model(self) -> None:
+        return None
 
     @cached_property
     def norm(self) -> Number:
@@ -117,6 +112,3 @@ class StudentKey(GivenKey):
     def query_terms(self) -> list[Number]:
         question = self.question
         return question.of_rows(self.terms) if question.queries is None else products(question.exact_queries, self.w)
-
-    def _with_tie_bounds(self, terms: list[Number], points: Points) -> list[Number]:
-        return terms  # The student's numbers never passed through a float.

@@ -41,13 +41,14 @@ class Uses(Flag):
     NORM = auto()  # ‖w‖ as a length in the posted coordinates.
     B = auto()
     LABELS = auto()
+    ON_MARGIN = auto()  # Whether a row has s = 1 exactly.
     POINTS = auto()
     OPTIMUM = auto()  # It cannot be asked of a given hyperplane.
     REFITS = auto()  # It trains other problems than the question's own.
     HALF = auto()  # It doubles with the objective.
 
 
-W, COEFFICIENTS, NORM, B, LABELS, POINTS, OPTIMUM, REFITS, HALF = Uses
+W, COEFFICIENTS, NORM, B, LABELS, ON_MARGIN, POINTS, OPTIMUM, REFITS, HALF = Uses
 MARGINS, DUAL, W_AND_B = B | LABELS, OPTIMUM | HALF, W | B | COEFFICIENTS
 
 
@@ -126,12 +127,12 @@ ITEMS: dict[ItemName, Item] = {
         "μᵢ is the multiplier of ξᵢ ≥ 0. Set the derivative of the Lagrangian by ξᵢ to zero.",
     ),
     "support_vectors": Item(
-        ROWS, counts.support_vectors, MARGINS,
+        ROWS, counts.support_vectors, MARGINS | ON_MARGIN,
         "Work out y·f(x) at each point. Which points hold the solution in place?",
         {"index_base": mistakes.other_base},
     ),
     "n_support": Item(
-        COUNT, counts.n_support, MARGINS,
+        COUNT, counts.n_support, MARGINS | ON_MARGIN,
         "Work out y·f(x) at each point. Points inside the margin or on the wrong side are support vectors too.",
     ),
     "scores": Item(
@@ -171,7 +172,7 @@ ITEMS: dict[ItemName, Item] = {
         "The geometric margin of the data is that of its worst point, which can be negative.",
         {"margin_convention": mistakes.doubled, "score_as_distance": instead(quantities.least_margin)},
     ),
-    "regions": Item(REGIONS, counts.regions, MARGINS, "Compare y·f(x) of each point with 0 and with 1."),
+    "regions": Item(REGIONS, counts.regions, MARGINS | ON_MARGIN, "Compare each point's y·f(x) with 0 and with 1."),
     "hinge": Item(
         EACH_ROW, quantities.hinge, MARGINS,
         "The hinge loss is max(0, 1 − y·f(x)). A point on the right side can still have some.",
@@ -194,12 +195,12 @@ ITEMS: dict[ItemName, Item] = {
         "Count the points on the wrong side of the boundary. One inside the margin can still be classified rightly.",
     ),
     "n_margin_violations": Item(
-        COUNT, counts.n_margin_violations, MARGINS,
+        COUNT, counts.n_margin_violations, MARGINS | ON_MARGIN,
         "A point violates the margin when y·f(x) < 1, whichever side of the boundary it is on.",
     ),
     "zero_one": Item(ZEROS_AND_ONES, counts.zero_one, MARGINS, "This loss is 1 where y·f(x) < 0, and 0 elsewhere."),
     "margin_zero_one": Item(
-        ZEROS_AND_ONES, counts.margin_zero_one, MARGINS, "This loss is 1 where y·f(x) < 1, and 0 elsewhere."
+        ZEROS_AND_ONES, counts.margin_zero_one, MARGINS | ON_MARGIN, "This loss is 1 where y·f(x) < 1, and 0 elsewhere."
     ),
     "exponential": Item(
         EACH_ROW, quantities.exponential, MARGINS, "The exponential loss is exp(−y·f(x)).",

@@ -37,7 +37,10 @@ class Asked:
 class Key(Asked, ABC):
     """The scores of the optima are term + b, for each b in the interval."""
 
-    model: Model  # In float64, as it would be served.
+    @property
+    @abstractmethod
+    def float_model(self) -> Model | None:
+        """As it would be served. None for numbers that never were floats."""
 
     @property
     @abstractmethod
@@ -106,8 +109,10 @@ class Key(Asked, ABC):
         return [term for block in self._blocks(points) for term in self._terms(block)]
 
     def _with_tie_bounds(self, terms: list[Number], points: Points) -> list[Number]:
+        if (model := self.float_model) is None:
+            return terms
         with np.errstate(all="ignore"):
-            bounds = [self.model.add_intercept(self.model.terms(block)).bounds for block in self._blocks(points)]
+            bounds = [model.add_intercept(model.terms(block)).bounds for block in self._blocks(points)]
         finite = np.nan_to_num(np.concatenate(bounds), posinf=0)  # A score that overflows is judged exactly.
         return [Number(term, max(error, bound)) for (term, error), bound in zip(terms, decimals(finite), strict=True)]
 

@@ -66,7 +66,8 @@ class Marker:
 
     def right_answers(self) -> dict[str, str]:
         """One right answer to each item but `models`, as text that is marked correct, by the name of the answer."""
-        question, texts = self._question, {}
+        question = self._question
+        texts: dict[str, str] = {}
         for name in question.fields.rubric:
             if (right := self._scheme.right.get(name)) is None:
                 continue

@@ -34,7 +34,7 @@ def _inverse_norm(key: Key) -> Number:
     norm, error = key.norm
     if norm <= error:
         raise Unjudgeable("Here w is 0, so there is no boundary, margin or distance. Remove the item, or change C.")
-    return Number(1 / norm, error / (norm * (norm - error)))
+    return Number(1 / norm, error and error / (norm * (norm - error)))
 
 
 def _per_norm(key: Key, segment: Segment) -> Segment:

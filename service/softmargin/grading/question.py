@@ -19,8 +19,8 @@ from softmargin.svm.rational import decimal, decimals
 
 Entry = TypeVar("Entry")
 
-# Working from each student's own w and b costs a pass over the question's numbers, for each student.
-MAX_NUMBERS_TO_FOLLOW = 20_000
+# Following a student's own w and b, or looking up their coordinates, is a pass over all the question's numbers.
+MAX_NUMBERS_PER_STUDENT = 20_000
 _FLOAT_ROUNDING = fmpq(1, 10**12)
 
 
@@ -58,7 +58,7 @@ class Question:
         yield from () if problem.class_weights == "balanced" else problem.class_weights
         for array in (problem.points, self.queries, problem.sample_weights):
             if isinstance(array, np.ndarray):
-                yield from array.flat[:MAX_NUMBERS_TO_FOLLOW].tolist()
+                yield from array.flat[:MAX_NUMBERS_PER_STUDENT].tolist()
 
     @cached_property
     def given_model(self) -> LinearModel | None:
@@ -102,6 +102,21 @@ class Question:
     @cached_property
     def exact_points(self) -> fmpq_mat:
         return exact_matrix(self.problem.points)
+
+    @cached_property
+    def exact_costs(self) -> list[fmpq]:
+        """Cᵢ of each row, also where one class is absent. Under a hard margin, the row's weight."""
+        problem = self.problem
+        weights = decimals(np.ones(len(self.labels)) if problem.sample_weights is None else problem.sample_weights)
+        total = weights.sum()
+        for side, members in enumerate((problem.labels > 0, problem.labels < 0)):
+            if problem.class_weights == "balanced":
+                weights[members] *= total / 2 / weights[members].sum()
+            else:
+                weights[members] *= decimal(problem.class_weights[side])
+        if problem.C is not None and weights.any():
+            weights *= decimal(problem.C) / (weights.sum() if problem.loss == "mean" else 1)
+        return list(weights)
 
     @cached_property
     def exact_queries(self) -> fmpq_mat:

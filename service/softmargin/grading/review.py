@@ -6,18 +6,20 @@ import numpy as np
 from flint import fmpq
 
 from softmargin.grading.exact_targets import OneOf, Signs, Supports
-from softmargin.grading.items import ITEMS, B
+from softmargin.grading.items import ITEMS, ON_MARGIN, B
 from softmargin.grading.key import Key
 from softmargin.grading.quantities import DOUBT
 from softmargin.grading.question import Question
 from softmargin.grading.scheme import Scheme
 from softmargin.grading.targets import Alphas, Boundary, Segment, Target
 from softmargin.notation.arithmetic import Number
+from softmargin.schemas.question import MistakeName
 from softmargin.svm.fit import Notice
 from softmargin.svm.model.report import required_correct
 
 # These change the whole solution, so one item that shows them is enough.
 _CONVENTIONS = ("loss_convention", "missing_half")
+_NEAR = fmpq(1, 20)
 
 
 def review(question: Question, scheme: Scheme) -> Iterator[Notice]:
@@ -33,6 +35,8 @@ def review(question: Question, scheme: Scheme) -> Iterator[Notice]:
             )
         if scheme.fit is not None and scheme.right.keys() & {"alpha", "mu", "support_vectors", "n_support"}:
             yield from _review_margin(key)
+        if question.fields.hyperplane is not None and any(ON_MARGIN in ITEMS[name].uses for name in scheme.right):
+            yield from _review_given_margin(key)
     yield from dict.fromkeys(
         each for name, right in scheme.right.items() for each in _review_item(question, name, right)
     )
@@ -48,6 +52,15 @@ def _review_margin(key: Key) -> Iterator[Notice]:
             "rounded_problem",
             f"Row {rows[0]} misses the margin by rounding alone. α is judged for the numbers as posted, so one that is "
             "right for the unrounded numbers can fail. Use numbers that a short decimal gives exactly.",
+        )
+
+
+def _review_given_margin(key: Key) -> Iterator[Notice]:
+    if rows := [row for row, excess in enumerate(key.excesses(key.margin_terms, key.b)) if 0 < abs(excess) < _NEAR]:
+        yield Notice(
+            "near_margin",
+            f"Row {rows[0] + key.question.fields.index_base} is near the margin, but not within the tolerance of it. "
+            "If it should be on it, give the hyperplane more digits, or as fractions.",
         )
 
 
@@ -87,7 +100,7 @@ def _review_item(question: Question, name: str, right: Target) -> Iterator[Notic
 
 
 def _hidden_mistakes(question: Question, scheme: Scheme) -> Iterator[Notice]:
-    hiding: dict[str, dict[str, None]] = {}
+    hiding: dict[MistakeName, dict[str, None]] = {}
     shown = set()
     for name, right in scheme.right.items():
         for code, target in scheme.mistakes(name):

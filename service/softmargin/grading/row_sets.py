@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from softmargin.grading.exact_targets import Rows
-from softmargin.grading.question import Question
+from softmargin.grading.question import MAX_NUMBERS_PER_STUDENT, Question
 from softmargin.notation.arithmetic import Malformed, Number
 from softmargin.notation.lists import list_of, members_of, read_each, wrong_length
 from softmargin.notation.numbers import is_name, number_of, read_number, subscript_of, value_sides
 from softmargin.notation.tokens import RELATIONS, Tokens, comma_readings, has, is_group, only_reading, split
-from softmargin.svm.arrays import blocks, to_dense
+from softmargin.svm.arrays import to_dense
 
 _FILLERS = ("the", "rows", "points", "samples", "indices", "only", "none")
 _NAMES = ("x", "p")
@@ -55,7 +55,11 @@ def _typed_set(question: Question, tokens: Tokens) -> Rows:
 
 def _as_coordinates(question: Question, tokens: Tokens, members: list[Tokens]) -> Rows | None:
     """Bare numbers can be points of the problem too: on a line, or as the one point (3, 3)."""
-    if not members or question.fields.given or any(t.kind in ("word", "group") for member in members for t in member):
+    if (
+        not members
+        or not _takes_coordinates(question)
+        or any(t.kind in ("word", "group") for member in members for t in member)
+    ):
         return None
     try:
         numbers = list(map(number_of, members))
@@ -118,19 +122,22 @@ def _named_row(question: Question, name: Tokens) -> Rows:
 
 def _rows_at(question: Question, coordinates: list[Number]) -> Rows:
     """The rows nearest to the point, within the tolerance. A point of no row gets a negative number of its own."""
-    if question.fields.given:
-        raise Malformed("is a point, but this question has none. Name the rows, as in x1, x3")
+    if not _takes_coordinates(question):
+        raise Malformed("is a point, but this question takes no coordinates. Name the rows, as in x1, x3")
     values = [number.value for number in coordinates]
-    point, points = np.array([int(value.p) / int(value.q) for value in values]), question.problem.points
+    point, points = np.array([int(value.p) / int(value.q) for value in values]), to_dense(question.problem.points)
     with np.errstate(over="ignore"):
-        stretches = blocks(points.shape[0], max(1, 2**20 // len(values)))
-        gaps = np.concatenate([np.abs(to_dense(points[rows]) - point).max(axis=1) for rows in stretches])
+        gaps = np.abs(points - point).max(axis=1)
     rows = np.flatnonzero(gaps == gaps.min())
-    nearest = to_dense(points[rows])
+    nearest = points[rows]
     reach = np.array([float(question.tolerance.at(value)) for value in values]) + 1e-14 * np.abs(point)
     if np.isfinite(gaps.min()) and (nearest == nearest[0]).all() and (np.abs(nearest[0] - point) <= reach).all():
         return Rows(frozenset({frozenset(rows.tolist())}), by_number=False)
     return Rows(frozenset({frozenset({-2 - abs(hash(tuple(point)))})}), by_number=False)
+
+
+def _takes_coordinates(question: Question) -> bool:
+    return question.fields.given is None and question.n_numbers <= MAX_NUMBERS_PER_STUDENT
 
 
 def _singly(rows: Rows) -> set[frozenset[int]]:

@@ -1,5 +1,6 @@
 """A hyperplane as text: "f(x) = x1/2 + x2/2 - 2", "y = -x + 4" or "w = (1, 1), b = -4"."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 from flint import fmpq
@@ -26,15 +27,15 @@ def hyperplane_of(tokens: Tokens, n_features: int) -> Hyperplane:
         return Hyperplane([*list_of(parts[0], n_features, number_of), number_of(parts[1])], False)
     sides = split(tokens, *RELATIONS)
     letters = "x" if any(token.subscript is not None for token in walk(tokens)) else _LETTERS[:n_features]
-    is_named = len(sides) > 1 and _names_f(sides[0], letters)
-    sides = [_without_sign_function(side) for side in sides[is_named:]]
+    n_names = len(list(takewhile(lambda side: _names_f(side, letters), sides[:-1])))
+    sides = [_without_sign_function(side) for side in sides[n_names:]]
     if not 1 <= len(sides) <= 2 or tokens[-1].text in RELATIONS:
         raise Malformed(_NO_EQUATION)
     if is_equation := len(sides) == 2:
         sides = [(Token("group", "(", inside=sides[0]), Token("symbol", "-"), Token("group", "(", inside=sides[1]))]
     terms = coefficients(sides[0], _LETTERS)
     b = terms.pop(CONSTANT_TERM, _ZERO)
-    if not terms and not is_named:
+    if not terms and not n_names:
         raise Misfit(_NO_EQUATION)
     numbered = [f"x{feature}" for feature in range(1, n_features + 1)]
     for names in (numbered, list(_LETTERS[:n_features])):
@@ -64,6 +65,8 @@ def _names_f(side: Tokens, letters: str) -> bool:
     words = [token.text for token in side if token.kind == "word"]
     if words in (["w", "x", "b"], ["wx", "b"]):
         return side[-2].text == "+"
+    if words in (["sign"], ["sgn"]):
+        return False
     return is_name(side) and bool(words) and not any(len(word) == 1 and word in letters for word in words)
 
 

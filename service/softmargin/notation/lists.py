@@ -8,15 +8,16 @@ from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
-from softmargin.notation.arithmetic import Malformed
+from softmargin.notation.arithmetic import OUT_OF_RANGE, Malformed
 from softmargin.notation.numbers import is_name, subscript_of, value_sides
-from softmargin.notation.tokens import RELATIONS, Misfit, Token, Tokens, has, is_group, only_reading, split
+from softmargin.notation.tokens import RELATIONS, Misfit, Token, Tokens, has, is_group, only_reading, split, walk
 
 Written = TypeVar("Written")
 Entry = TypeVar("Entry")
 
 _SEPARATORS = (",", ";", "\n")
 _SIGNS = ("+", "-")
+_MOST_SHARED = 50  # The tokens of a common factor, and the names of one value. Each entry is read with them again.
 _TIMES = Token("symbol", "*")
 
 
@@ -100,7 +101,7 @@ def _scaled(tokens: Tokens, length: int) -> Iterator[list[Tokens]]:
     before, vector, after = tokens[: places[0]], tokens[places[0]], tokens[places[0] + 1 :]
     if before and before[-1].text not in ("*", *_SIGNS):
         before += (_TIMES,)
-    if len(tokens) <= 12 and (not after or after[0].text in ("*", "/")):
+    if len(list(walk(before + after))) <= _MOST_SHARED and (not after or after[0].text in ("*", "/")):
         for entries in _splittings(vector.inside, length):
             if len(entries) == length:
                 yield [(*before, Token("group", "(", inside=entry), *after) for entry in entries]
@@ -125,6 +126,8 @@ def _in_order(parts: list[Tokens], length: int, numberings: Sequence[Sequence[in
     subscripts = [_subscripts(part) if has(part, *RELATIONS) else [] for part in parts]
     if sum(len(each) or 1 for each in subscripts) != length:
         raise wrong_length(length)
+    if max(map(len, subscripts)) > _MOST_SHARED:
+        raise Malformed(OUT_OF_RANGE)
     if length == 1 or not any(subscripts):
         names = {part[0].text for part in parts if has(part[1:], *RELATIONS) and part[0].kind == "word"}
         if len(names) > 1:

@@ -54,19 +54,31 @@ def number_of(tokens: Tokens) -> Number:
 
 
 def value_sides(tokens: Tokens) -> list[Tokens]:
-    """The sides of a chain of equations, without those that only name the value."""
-    return [side for side in split(tokens, *RELATIONS) if side and not is_name(side)]
+    """The sides of a chain of equations, without the names of the value and the formulas on the way to it."""
+    sides = [side for side in split(tokens, *RELATIONS) if side]
+    on_the_way = range(1, len(sides) - 1)
+    return [side for at, side in enumerate(sides) if not (is_name(side) or (at in on_the_way and _is_formula(side)))]
+
+
+def _is_formula(tokens: Tokens) -> bool:
+    """Such as 1 - w·x. But in b = 3 c = 2, the middle ends one statement and starts the next."""
+    starts_anew = len(tokens) > 1 and tokens[-1].kind == "word" and tokens[-1].spaced and tokens[-2].kind != "symbol"
+    return _has_symbols(tokens) and not starts_anew
+
+
+def _has_symbols(tokens: Tokens) -> bool:
+    """Whether it is one phrase with letters that stand for something."""
+    words = [t.text for t in walk(tokens) if t.kind == "word" and (t.text not in CONSTANTS or t.subscript)]
+    return bool(words) and not any(word in _HEDGES for word in words) and not has(tokens, ",", ";", "\n")
 
 
 def is_name(tokens: Tokens) -> bool:
     """Such as b, margin width, f(x1), (w1, w2) or 2/‖w‖. But 2b and -b are other values than b."""
     if is_group(tokens):
         return bool(parts := split(tokens[0].inside, ",", ";")) and all(map(is_name, parts))
-    every = list(walk(tokens))
-    words = [each.text for each in every if each.kind == "word" and (each.text not in CONSTANTS or each.subscript)]
-    if not words or any(word in _HEDGES for word in words) or has(tokens, ",", ";", "\n"):
+    if not _has_symbols(tokens):
         return False
-    if any(token.text == "|" for token in every):
+    if any(token.text == "|" for token in walk(tokens)):
         return tokens[0].text != "-"
     return tokens[0].kind == "word" and all(
         token.kind != "number" and token.text not in ("+", "/", "^") for token in tokens

@@ -22,8 +22,9 @@ _CHARACTERS = {
     "|": "∣",
     "||": "‖∥",
     "{}": "∅",
+    "sum": "∑",
     "\n": "\r",
-    "": "'\"`‘’“”′$",  # Quotes, a spreadsheet's mark for text, a transpose, and LaTeX's delimiter.
+    "": "'\"`‘’“”′$\u20d7",  # Quotes, a spreadsheet's mark for text, a transpose, LaTeX's $ and a vector's arrow.
 }
 _TRANSLATION = {ord(character): plain for plain, characters in _CHARACTERS.items() for character in characters}
 
@@ -76,7 +77,7 @@ _PLAIN = _rules(
     (r"\{,\}", ","),
     (r"\{([^\W\d]+)\}(?=[_^])", r"\1"),
     (r"\b(?:np|numpy|math|torch)\.|, ?dtype ?= ?[\w.]+|\bclass (?=[-+0-9])", ""),
-    (r"\b(?:array|tensor|matrix|float(?:32|64)|int(?:32|64)|c)(?=\()", ""),
+    (r"\b(?:array|tensor|matrix|float(?:32|64)|int(?:32|64))(?=\()|^c(?=\([^()]*,)", ""),
     (r"\^ ?(?:[t⊤*]|\{[t⊤*]\})|(?<=[)\]])\.?t\b", ""),  # A transpose, and the star of an optimum.
     (r"(^|= ?)<([^<>]*)>$", r"\1(\2)"),
     (r"(?<=[^\W\d])_(?:\{([0-9]+)\}|([0-9]+))", r"\1\2"),
@@ -88,7 +89,8 @@ _PLAIN = _rules(
     (r"~=?|\b(?:about|approximately|approx\b\.?)", "≈"),
     (r"==|:=?|\b(?:is|are|equals)\b", "="),
     (r"(?:, ?)?(?:\band\b|&|和)", ","),
-    (r"\.{2,3}(?![0-9.])|(?<=[^\W\d])!$|\.$| units?\.?$", ""),
+    (r"\.{2,3}(?![0-9.])|(?<=[^\W\d])!$|\.$", ""),
+    (r"(?<=[0-9)}]) (?:unit|point|row|error|violation|support vector|sv)s?$", ""),
     (r"\( ?([=≈][^()]*)\)$", r"\1"),
     (r"([,;]) ?\n", r"\1 "),
 )
@@ -96,7 +98,7 @@ _PLAIN = _rules(
 
 def plain_spelling(text: str) -> str:
     """Lower case, with ASCII for all but √, ≈, fractions such as ½, and letters."""
-    text = html.unescape(text)
+    text = re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text)
     if not text.isascii():
         text = _without_typography(text)
     text = re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text.lower().translate(_TRANSLATION)).strip()

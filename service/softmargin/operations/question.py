@@ -72,7 +72,7 @@ def _problem(context: Context, fields: QuestionFields) -> tuple[Problem, Columns
 
 
 def _check_sizes(question: "Question") -> None:
-    from softmargin.grading.question import MAX_NUMBERS_TO_FOLLOW
+    from softmargin.grading.question import MAX_NUMBERS_PER_STUDENT
 
     fields, width, n_rows = question.fields, question.n_features, len(question.problem.labels)
     w, query = fields.hyperplane and fields.hyperplane.w, fields.queries and fields.queries[0]
@@ -83,8 +83,8 @@ def _check_sizes(question: "Question") -> None:
         if not 0 <= number - (base := fields.index_base) < n_rows:
             detail = f"The rows are numbered from {base} to {n_rows - 1 + base}. `index_base` sets the first number."
             raise InvalidRequest.at(f"/rows/{place}", detail)
-    if fields.credit_for("follow_through") and question.asks_for_w and question.n_numbers > MAX_NUMBERS_TO_FOLLOW:
+    if fields.credit_for("follow_through") and question.asks_for_w and question.n_numbers > MAX_NUMBERS_PER_STUDENT:
         detail = (
-            f"This takes a problem and queries of at most {MAX_NUMBERS_TO_FOLLOW:,} numbers in all. Use fewer rows."
+            f"This takes a problem and queries of at most {MAX_NUMBERS_PER_STUDENT:,} numbers in all. Use fewer rows."
         )
         raise InvalidRequest.at("/follow_through", detail)
