@@ -36,7 +36,8 @@ def key_of(question: Question, problem: Problem, fit: Fit, budget: Budget) -> Ke
     basics = question, problem, budget
     if fit.exact is not None:
         return ExactKey(*basics, fit.model, prepared, fit.exact)
-    start = Solution(np.bincount(prepared.row_of_posted, fit.alpha[prepared.posted]), fit.certificate.solver)
+    alpha = np.bincount(prepared.row_of_posted, fit.alpha[prepared.posted]).astype(float)
+    start = Solution(alpha, fit.certificate.solver)
     with np.errstate(all="ignore"):
         finished = next((solution.rounded for solution in solutions(prepared, budget, EXACT, start)), None)
     if finished and finished.exact is not None:

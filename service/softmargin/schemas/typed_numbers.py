@@ -59,7 +59,9 @@ def _number(text: str, location: Location) -> float:
 def describe_text_numbers(schema: dict[str, Any]) -> None:
     """Changes a JSON schema to take text wherever `with_numbers_read` does, short of following references."""
     if schema.get("type") in ("number", "integer"):
-        notes: dict[str, Any] = {name: schema.pop(name) for name in ("title", "description", "default") if name in schema}
+        notes: dict[str, Any] = {
+            name: schema.pop(name) for name in ("title", "description", "default") if name in schema
+        }
         number = dict(schema)
         schema.clear()
         schema.update(notes, anyOf=[number, {"type": "string"}])
