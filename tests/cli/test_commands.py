@@ -126,6 +126,18 @@ def test_a_failed_check_has_an_exit_code_of_its_own(cli, model):
     assert cli("evaluate", model, file, "--required-accuracy", 76).code == 2
 
 
+def test_a_model_goes_out_and_comes_back_in(cli, model):
+    assert cli("export", model, "--format", "onnx").out == f"Wrote {model}-v1.onnx.\n"
+    cli("export", model, "-o", "old.libsvm")
+    imported = cli("import", "old.libsvm", "--name", model, "--positive-label", "-1", "--feature-names", "p, q")
+    assert "none: imported from libsvm" in imported.out
+    assert "no certificate" in imported.err
+    first, second = cli("models", model, "--json").json()
+    assert (second["solution"]["b"], second["feature_names"]) == (-first["solution"]["b"], ["p", "q"])
+    assert "imported" in cli("models", model).out
+    assert "no training rows" in cli("plot", model).err
+
+
 def test_plots_and_exports_are_named_after_the_version(cli, model):
     written = cli("plot", model, "rows.csv", "--kind", "scores", "--json").json()
     assert written == {"model": model, "version": 1, "file": f"{model}-v1-rows-scores.svg"}

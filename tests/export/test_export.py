@@ -19,10 +19,11 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.model.decision_function import KernelModel
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.scaling import Scaler
+from tests.export.calls import export, predict, read, session_of
 from tests.support.requests import ROOT, THREE_POINTS, answer, overlapping, problem, train
 
 PAGE = (ROOT / "docs" / "export.md").read_text()
-LOADER, SCORER = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+LOADER, ONNX_LOADER, SCORER = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 KERNELS = {"linear": {"type": "linear"}, "rbf": {"type": "rbf"}, "poly": {"type": "poly", "degree": 2, "coef0": 1}}
 XOR = {"points": [[0, 0], [1, 1], [0, 1], [1, 0]], "labels": [1, 1, -1, -1]}
 
@@ -42,18 +43,8 @@ print(json.dumps(results))
 """
 
 
-def export(http, name, file_format):
-    response = http.get(f"/v1/models/{name}/versions/latest/export", params={"format": file_format})
-    assert response.status_code == 200, response.text
-    return response
-
-
 def load(response):
     return joblib.load(io.BytesIO(response.content))
-
-
-def predict(http, name, points):
-    return answer(http.post(f"/v1/models/{name}/versions/latest/predict", json={"points": points}))
 
 
 def documented(function):
@@ -131,6 +122,33 @@ def test_the_documented_scorer_agrees_with_the_service(http, versions):
     assert export(http, "export-sparse-poly-minmax", "json").json()["support_columns"]
 
 
+def test_onnxruntime_scores_as_the_service_does(http, versions):
+    for name, (points, expected) in versions.items():
+        response = export(http, name, "onnx")
+        assert "softmargin-warning" not in response.headers, name
+        (scores,) = session_of(response.content).run(None, {"points": points})
+        np.testing.assert_allclose(scores, expected["scores"], rtol=0, atol=1e-9, err_msg=name)
+
+
+def test_a_json_file_comes_back_with_the_same_scores_to_the_last_bit(http, versions):
+    for name, (points, expected) in versions.items():
+        served, _ = read(export(http, name, "json").content)
+        assert served.model.score(points).values.tolist() == expected["scores"], name
+
+
+def test_libsvm_says_why_it_cannot_hold_a_model(http, versions):
+    for file_format, cause in (("libsvm", "scaling"), ("liblinear", "only a linear")):
+        response = http.get("/v1/models/export-dense-rbf-minmax/versions/1/export", params={"format": file_format})
+        assert cause in problem(response, 409, "conflict")["detail"]
+
+
+def test_a_threshold_moves_the_predictions_of_each_file(http, name):
+    train(http, name, THREE_POINTS | {"threshold": 0.5})
+    points, estimator = [[3, 1.5], [4, 4]], load(export(http, name, "joblib"))
+    assert (estimator.decision_function(points).tolist(), estimator.predict(points).tolist()) == ([0.25, 2], [-1, 1])
+    assert [documented("predict")(export(http, name, "json").json(), row) for row in points] == [-1, 1]
+
+
 def test_the_documented_files_are_the_real_ones(http, name, tmp_path, monkeypatch, capsys):
     train(http, name)
     shown = json.loads(re.search(r"```json\n(.*?)```", PAGE, re.DOTALL)[1])
@@ -141,7 +159,9 @@ def test_the_documented_files_are_the_real_ones(http, name, tmp_path, monkeypatc
     (tmp_path / "demo.joblib").write_bytes(response.content)
     monkeypatch.chdir(tmp_path)
     exec(LOADER, {})
-    assert capsys.readouterr().out == "[ 0.25 -0.5 ]\n[ 1 -1]\n"
+    (tmp_path / "demo.onnx").write_bytes(export(http, name, "onnx").content)
+    exec(ONNX_LOADER, {})
+    assert capsys.readouterr().out == "[ 0.25 -0.5 ]\n[ 1 -1]\n[ 0.25 -0.5 ]\n"
 
 
 @pytest.mark.parametrize(
@@ -177,10 +197,10 @@ def test_an_estimator_that_scores_differently_is_refused():
     vectors = np.array([[0.0, 1.0], [1.0, 0.0]])
     model = KernelModel(0.5, 1.0, Kernel("rbf", 1.0), vectors, np.array([1.0, -1.0]))
     estimator = build_estimator(model, 1.0, False, Budget())
-    assert score_difference(estimator, model, vectors) < 1e-14
+    assert score_difference(estimator.decision_function, model, vectors) < 1e-14
     estimator._gamma += 1e-7
     with pytest.raises(Conflict, match="format=json"):
-        score_difference(estimator, model, vectors)
+        score_difference(estimator.decision_function, model, vectors)
 
 
 def test_support_vectors_too_wide_to_fill_in_are_refused():
@@ -194,6 +214,6 @@ def test_an_unknown_format_or_version_is_refused(http, name):
     train(http, name)
     assert (
         "joblib"
-        in problem(http.get(f"/v1/models/{name}/versions/1/export?format=onnx"), 422, "invalid_request")["detail"]
+        in problem(http.get(f"/v1/models/{name}/versions/1/export?format=pmml"), 422, "invalid_request")["detail"]
     )
     problem(http.get(f"/v1/models/{name}/versions/2/export"), 404, "not_found")

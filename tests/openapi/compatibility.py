@@ -14,7 +14,7 @@ def _alternatives(document, schema):
 
 
 def _values(schema):
-    """Without those of `x-opt-in`, which only a request that uses a later field can bring about."""
+    """Without those of `x-opt-in`, which only a request that uses a later field or route can bring about."""
     values = [schema["const"]] if "const" in schema else schema.get("enum")
     return values and [value for value in values if value not in schema.get("x-opt-in", ())]
 
@@ -31,6 +31,8 @@ class _Message:
         if self.is_request and sent.get("default") != read.get("default"):
             yield f"{where}: another default"
         for one in _alternatives(self.sender, sent):
+            if one.get("type") == "null" and None in sent.get("x-opt-in", ()):
+                continue
             attempts = [list(self._breaks_of_one(one, other, where)) for other in _alternatives(self.reader, read)]
             yield from min(attempts, key=len)
 

@@ -35,6 +35,7 @@ def test_nothing_that_was_released_is_broken():
         (lambda _, schemas: schemas["Solution"]["properties"].pop("b"), True),
         (lambda _, schemas: schemas["Solution"]["properties"]["b"].update(type="string"), True),
         (lambda _, schemas: schemas["ItemResult"]["properties"]["verdict"]["enum"].append("new"), True),
+        (lambda _, schemas: schemas["Version"]["properties"]["certificate"].pop("x-opt-in"), True),
         (lambda _, schemas: schemas["Solution"]["properties"].update(new={"type": "string"}), False),
         (lambda _, schemas: schemas["TrainingRequest"]["properties"].update(new={"type": "string"}), False),
         (lambda _, schemas: schemas["TrainingRequest"]["properties"]["scaling"]["enum"].append("new"), False),

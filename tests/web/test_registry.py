@@ -128,3 +128,16 @@ def test_jobs_are_followed_and_cancelled(page, http, name):
         http.post(f"/v1/jobs/{slow}/cancel")
     page.get_by_label("Status").select_option("failed")
     expect(page.get_by_role("row").filter(has_text=name)).to_have_count(1)
+
+
+def test_an_imported_version_is_listed_shown_and_compared(page, http, name):
+    train(http, name)
+    exported = http.get(f"/v1/models/{name}/versions/1/export?format=libsvm").content
+    answer(http.post(f"/v1/models/{name}/import", files={"file": exported}), 201)
+    page.goto(f"#/models/{name}")
+    expect(cells(page, "Versions", "Status")).to_have_text(["optimal", "imported"])
+    page.get_by_role("link", name="Version 2").click()
+    expect(figure(page, "Imported from")).to_have_text("libsvm")
+    page.goto(f"#/models/{name}")
+    page.get_by_role("link", name="with the latest").click()
+    expect(page.get_by_role("table", name="Comparison")).to_contain_text("imported")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from softmargin.cli import comparing, grading, modelling, operating, releasing
+from softmargin.cli import comparing, exchanging, grading, modelling, operating, releasing
 from softmargin.errors import SoftmarginError
 
 app = typer.Typer(
@@ -23,6 +23,8 @@ _PANELS = {
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.command(rich_help_panel="Models in and out")(exchanging.export)
+app.command("import", rich_help_panel="Models in and out")(exchanging.import_model)
 app.add_typer(releasing.alias, rich_help_panel="Release")
 
 

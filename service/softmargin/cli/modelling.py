@@ -1,8 +1,5 @@
 """Commands that train and use models. Each imports the client only once its options have passed."""
 
-import os
-import re
-import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,6 +16,7 @@ from softmargin.cli.options import (
     Ties,
     Url,
     given,
+    name_after,
     with_groups,
 )
 from softmargin.cli.output_files import check_output, choose_format, write_predictions
@@ -54,7 +52,7 @@ def train(
     from softmargin.cli import reports, terminal
     from softmargin.cli.session import session
 
-    name = _name_after(file) if name is None else name
+    name = name_after(file) if name is None else name
     with session(url, trains=True) as service:
         dataset = service.upload(file, reading)
         as_job = False if job is None and not service.runs_jobs else job
@@ -201,34 +199,4 @@ def models(
             reports.show_warnings(found.warnings)
 
 
-def export(
-    model: Model,
-    version: Ref = "latest",
-    output: Annotated[Path | None, _output("A .joblib or .json file. Default: named after the model.")] = None,
-    file_format: Annotated[
-        Literal["joblib", "json"] | None, typer.Option("--format", help="Default: as --output ends, else joblib.")
-    ] = None,
-    url: Url = None,
-    as_json: AsJson = False,
-) -> None:
-    """Write a file that scores the same without Softmargin: a scikit-learn estimator, or JSON."""
-    check_output(output)
-    chosen = choose_format(output, file_format, ("joblib", "json"))
-    from softmargin.cli import reports, terminal
-    from softmargin.cli.session import session
-
-    with session(url) as service:
-        number = service.client.version(model, version).version
-        with terminal.working("Exporting"):
-            content = service.client.export(model, version=number, format=chosen)
-        (output := output or Path(f"{model}-v{number}.{chosen}")).write_bytes(content)
-        reports.show_written(output, model, number, as_json)
-
-
-def _name_after(file: Path) -> str:
-    """Where no character of it may stand in a name, as in Chinese, a checksum keeps two files' models apart."""
-    stem = Path(file.stem).stem if file.suffix.lower() in (".gz", ".bz2") else file.stem
-    return re.sub(r"[^A-Za-z0-9._-]+", "-", stem).strip("._-")[:64] or f"model-{zlib.crc32(os.fsencode(stem)):08x}"
-
-
-COMMANDS = (train, predict, evaluate, plot, models, export)
+COMMANDS = (train, predict, evaluate, plot, models)

@@ -4,9 +4,13 @@ Choices are spelt out, and not taken from the schemas, so that --help imports ne
 """
 
 import inspect
+import os
+import re
+import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -62,6 +66,12 @@ class Ties:
         typer.Option(metavar="POLICY", help="What a score of zero predicts: positive, negative or abstain."),
     ] = None
     tie_tolerance: Annotated[float | None, typer.Option(help="Any |score| up to this is a tie too.")] = None
+
+
+def name_after(file: Path) -> str:
+    """Where no character of it may stand in a name, as in Chinese, a checksum keeps two files' models apart."""
+    stem = Path(file.stem).stem if file.suffix.lower() in (".gz", ".bz2") else file.stem
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", stem).strip("._-")[:64] or f"model-{zlib.crc32(os.fsencode(stem)):08x}"
 
 
 def given(group: Any) -> dict[str, Any]:

@@ -17,11 +17,13 @@ def check_output(output: Path | None, source: Path | None = None) -> None:
         raise typer.BadParameter("It is the file of rows, which would be lost.", param_hint="--output")
 
 
-def choose_format(output: Path | None, asked: str | None, known: tuple[str, str]) -> Any:
+def choose_format(output: Path | None, asked: str | None, known: tuple[str, ...]) -> Any:
     """One of `known`, of which the first is the default."""
     ending = output and output.suffix.lower().removeprefix(".")
     if asked is None and output is not None and ending not in known:
-        raise typer.BadParameter(f"End it in .{known[0]} or .{known[1]}, or add --format.", param_hint="--output")
+        raise typer.BadParameter(
+            f"End it in .{', .'.join(known[:-1])} or .{known[-1]}, or add --format.", param_hint="--output"
+        )
     if asked is not None and ending in known and ending != asked:
         raise typer.BadParameter(f"It ends in .{ending}, but --format is {asked}.", param_hint="--output")
     return asked or ending or known[0]

@@ -8,7 +8,7 @@ from typing import Literal
 from softmargin.cli.explaining import in_our_terms
 from softmargin.cli.terminal import remark, say, show_json, show_table
 from softmargin.client import Dataset, Evaluation, ModelInfo, Predictions, Version
-from softmargin.schemas.fit import Notice
+from softmargin.schemas.fit import FitSettings, Notice
 from softmargin.schemas.kernels import KernelSettings
 from softmargin.schemas.scoring import Summary
 from softmargin.schemas.search import SearchReport
@@ -54,15 +54,20 @@ def show_version(version: Version) -> None:
         "description": version.description,
         "tags": _tags(version.tags),
         "kernel": _kernel(settings.kernel),
-        "C": _cost(settings.C),
+        "C": _known_cost(settings),
         "scaling": settings.scaling,
         "w": solution.w and _some([_number(weight) for weight in solution.w]),
         "b": solution.w and _number(solution.b),
         "margin width": solution.margin_width and _number(solution.margin_width),
-        "support vectors": f"{solution.n_support:,} of {version.n_samples:,}",
-        "training accuracy": _accuracy(version.summary),
-        "certificate": f"{certificate.status}, relative gap {certificate.relative_gap:.1g}",
     }
+    if certificate is None or version.summary is None:
+        facts["features"] = f"{version.n_features:,}"
+        facts["support vectors"] = solution.n_support and f"{solution.n_support:,}"
+        facts["certificate"] = f"none: imported from {version.origin and version.origin.format}"
+    else:
+        facts["support vectors"] = f"{solution.n_support:,} of {version.n_samples:,}"
+        facts["training accuracy"] = _accuracy(version.summary)
+        facts["certificate"] = f"{certificate.status}, relative gap {certificate.relative_gap:.1g}"
     show_table((name, value) for name, value in facts.items() if value)
 
 
@@ -132,10 +137,10 @@ def show_versions(versions: Sequence[Version]) -> None:
         (
             str(version.version),
             _kernel(version.settings.kernel),
-            _cost(version.settings.C),
+            _known_cost(version.settings),
             version.settings.scaling,
-            _accuracy(version.summary),
-            version.certificate.status,
+            "" if version.summary is None else _accuracy(version.summary),
+            "imported" if version.certificate is None else version.certificate.status,
             ", ".join(version.aliases),
         )
         for version in versions
@@ -168,6 +173,10 @@ def _class(sign: str, label: str | None) -> str:
 
 def _cost(cost: float | None) -> str:
     return "hard margin" if cost is None else f"{cost:g}"
+
+
+def _known_cost(settings: FitSettings) -> str:
+    return _cost(settings.C) if settings.C is not None or settings.hard_margin else ""
 
 
 def _kernel(kernel: KernelSettings) -> str:

@@ -9,11 +9,12 @@ import httpx
 from numpy.typing import ArrayLike
 
 from softmargin.client import _classes, _jobs, _requests
-from softmargin.client._bodies import Points, labelled_body, with_rows
+from softmargin.client._bodies import Points, as_json, labelled_body, with_rows
 from softmargin.client._connection import Answer, Connection, Request, logger
 from softmargin.client._labels import check_orientation
 from softmargin.client._options import (
     EvaluateOptions,
+    ImportOptions,
     LabelledOptions,
     PredictOptions,
     ReadingOptions,
@@ -85,7 +86,7 @@ class Client:
         time it is polled. Ctrl-C, or an exception from `progress`, cancels it.
         """
         body = training_body(points, labels, options)
-        as_job = _requests.is_long(points, body) if as_job is None else as_job
+        as_job = _requests.is_long(points, body, is_watched=progress is not None) if as_job is None else as_job
         request = _requests.training(name, body, idempotency_key, as_job=as_job)
         return _jobs.train(self._connection, request, progress, cancel=as_job)
 
@@ -236,6 +237,23 @@ class Client:
         """A file that scores the same without the service."""
         return self._send(get(version_path(name, version, "export"), format=format)).content
 
+    def import_model(self, name: str, file: str | os.PathLike[str], **options: Unpack[ImportOptions]) -> Version:
+        """Stores a JSON export, or a model file of LIBSVM or LIBLINEAR, as the model's next version."""
+        with _requests.opened(file := Path(file)) as stream:
+            return self._ask(Version, _requests.importing(name, file.name, stream, options))
+
+    def import_estimator(
+        self, name: str, estimator: Any, *, positive_label: object = None, description: str | None = None
+    ) -> Version:
+        """Stores a fitted SVC, NuSVC or LinearSVC, alone or after scalers, as the model's next version.
+
+        `positive_label` is the class that becomes +1. It is needed unless the classes are 1 and -1.
+        """
+        from softmargin.client._estimators import portable_model
+
+        content = as_json(portable_model(estimator, positive_label))
+        return self._ask(Version, _requests.importing(name, "estimator.json", content, {"description": description}))
+
     def models(
         self, *, q: str | None = None, tag: str | Sequence[str] | None = None, sort: ModelOrder | None = None
     ) -> Iterator[ModelInfo]:
@@ -284,11 +302,8 @@ class Client:
 
     def upload(self, file: str | os.PathLike[str], **options: Unpack[ReadingOptions]) -> Dataset:
         """Streams a CSV, TSV, xlsx or LIBSVM file to the service."""
-        file = Path(file)
-        if file.exists() and not file.is_file():
-            raise InvalidRequest(f"{file} is not a plain file, which a retry could read again. Save the rows to one.")
-        with file.open("rb") as stream:
-            return self._ask(Dataset, _requests.upload(file, stream, options))
+        with _requests.opened(file := Path(file)) as stream:
+            return self._ask(Dataset, _requests.upload(path("datasets"), file.name, stream, options))
 
     def datasets(self) -> Iterator[Dataset]:
         """Newest first."""

@@ -68,3 +68,11 @@ class ReadingOptions(TypedDict, total=False):
     first_index: Literal[0, 1] | None
     model: str | None
     version: int | str
+
+
+class ImportOptions(TypedDict, total=False):
+    positive_label: str | int | None
+    n_features: int | None
+    first_index: int | None
+    feature_names: Sequence[str] | None
+    description: str | None

@@ -3,6 +3,7 @@
 import re
 import uuid
 from collections.abc import Mapping, Sequence, Sized
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -64,14 +65,25 @@ def training(name: str, body: Mapping[str, Any], idempotency_key: str | None, *,
     )
 
 
-def upload(file: Path, stream: BinaryIO, options: Mapping[str, Any]) -> Request:
+def upload(route: str, filename: str, content: BinaryIO | bytes, options: Mapping[str, Any]) -> Request:
     form = {
         name: list(map(str, value)) if isinstance(value, Sequence) and not isinstance(value, str) else str(value)
         for name, value in _given(options).items()
     }
     # httpx rewinds the stream for each try. A name that is not valid UTF-8 is only for show, and may lose a letter.
-    files = {"file": (file.name.encode(errors="replace").decode(), stream)}
-    return Request("POST", path("datasets"), {"data": form, "files": files})
+    files = {"file": (filename.encode(errors="replace").decode(), content)}
+    return Request("POST", route, {"data": form, "files": files})
+
+
+def importing(name: str, filename: str, content: BinaryIO | bytes, options: Mapping[str, Any]) -> Request:
+    """Not repeated once it may have taken effect, since that would store a second version."""
+    return replace(upload(path("models", name, "import"), filename, content, options), repeatable=False)
+
+
+def opened(file: Path) -> BinaryIO:
+    if file.exists() and not file.is_file():
+        raise InvalidRequest(f"{file} is not a plain file, which a retry could read again. Save it to one.")
+    return file.open("rb")
 
 
 def is_long(points: Points, body: Mapping[str, Any], *, is_watched: bool = False) -> bool:

@@ -1,12 +1,11 @@
-"""How near an exported estimator comes to the model's own scores, measured before it is handed out."""
+"""How near an exported file comes to the model's own scores, measured before it is handed out."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 from softmargin.errors import Conflict
-from softmargin.export.estimator import libsvm_rows
-from softmargin.svm.arrays import Points
+from softmargin.svm.arrays import Floats, Points
 from softmargin.svm.model.decision_function import KernelModel, Model
 
 PROMISED = 1e-9  # Relative to max(1, |f|).
@@ -28,7 +27,7 @@ def _probes(model: Model, trained_on: Points) -> Points:
     return mixed if isinstance(mixed, np.ndarray) else mixed.tocsr()
 
 
-def score_difference(estimator: Any, model: Model, trained_on: Points) -> float:
+def score_difference(exported: Callable[[Points], Floats], model: Model, trained_on: Points) -> float:
     """The largest one found. Past PROMISED it is let through only where the model's own scores are no surer."""
     points = _probes(model, trained_on)
     with np.errstate(all="ignore"):
@@ -36,14 +35,14 @@ def score_difference(estimator: Any, model: Model, trained_on: Points) -> float:
         scorable = np.flatnonzero(np.isfinite(own + bounds))  # A row of weight 0 may be anything.
         own, bounds = own[scorable], bounds[scorable]
         try:
-            differences = np.abs(estimator.decision_function(libsvm_rows(points[scorable])) - own)
+            differences = np.abs(exported(points[scorable]) - own)
         except ValueError:  # Its scaler overflowed.
             differences = np.full(len(own), np.inf)
     sizes = np.maximum(1, np.abs(own))
     largest = float((differences / sizes).max())
     if not (differences <= PROMISED * sizes + _ROUNDINGS * bounds).all():
         raise Conflict(
-            f"scikit-learn's arithmetic would move this model's scores by {largest:.1g}. "
+            f"This format's arithmetic would move this model's scores by {largest:.1g}. "
             "Export it with format=json, or train it again on columns that are centred and scaled."
         )
     return largest

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.compose import ColumnTransformer
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
@@ -94,6 +95,12 @@ def build_estimator(model: Model, C: float, takes_sparse: bool, budget: Budget) 
     assert isinstance(model, KernelModel)
     steps = _kernel_steps(model, C, takes_sparse, budget)
     return Pipeline(steps) if len(steps) > 1 else steps[0][1]
+
+
+def with_threshold(estimator: Any, threshold: float) -> Any:
+    classifier = FixedThresholdClassifier(estimator, threshold=threshold, response_method="decision_function")
+    classifier.estimator_ = estimator
+    return classifier
 
 
 def name_features(estimator: Any, names: list[str]) -> None:

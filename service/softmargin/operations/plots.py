@@ -7,7 +7,7 @@ import numpy as np
 
 from softmargin.errors import InvalidRequest
 from softmargin.operations.context import Context
-from softmargin.operations.samples import TrainingRows, read_version
+from softmargin.operations.samples import TrainingRows, known_points, read_version
 from softmargin.operations.scoring import rows_for, tie_rule
 from softmargin.operations.served import Served
 from softmargin.plots.rows import ScoredRows
@@ -110,7 +110,8 @@ def _rows_drawing(
         if np.ptp(_labels(rows, kind)) == 0:
             raise InvalidRequest.at("/labels", f"The {kind} plot needs both classes. Add rows of the other one.")
         return partial(draw_roc if kind == "roc" else draw_precision_recall, rows=rows)
-    trained_on = to_dense((rows if request is None else TrainingRows.load(context, resolved)).points)
+    known = None if request is None else known_points(context, resolved)
+    trained_on = to_dense(rows.points if known is None else known)
     return partial(draw_boundary, rows=rows, model=served.model, names=served.feature_names, trained_on=trained_on)
 
 
@@ -126,6 +127,7 @@ def plot(
         draw = _calibration_drawing(context, request, resolved)
     else:
         draw = _rows_drawing(context, request, resolved, kind)
-    cost = "hard margin" if version.settings.C is None else f"C = {version.settings.C:.3g}"
-    title = f"{version.model} v{version.version}: {setting(version.settings.kernel)}, {cost}"
+    settings = version.settings
+    cost = "hard margin" if settings.hard_margin else "imported" if settings.C is None else f"C = {settings.C:.3g}"
+    title = f"{version.model} v{version.version}: {setting(settings.kernel)}, {cost}"
     return render(title, draw, file_format)

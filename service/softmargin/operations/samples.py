@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from softmargin.errors import Conflict
 from softmargin.operations.context import Context
 from softmargin.operations.evaluation import Evaluated
 from softmargin.operations.rows import page_of_points
@@ -14,7 +15,7 @@ from softmargin.schemas.scoring import Samples, Summary
 from softmargin.store.registry import Resolved
 from softmargin.svm.arrays import Floats, NamedArrays, Points, points_from_arrays, points_to_arrays
 from softmargin.svm.fit import Fit
-from softmargin.svm.model.decision_function import Scores
+from softmargin.svm.model.decision_function import KernelModel, Scores
 from softmargin.svm.problem import Problem
 
 
@@ -50,7 +51,11 @@ class TrainingRows:
 
     @classmethod
     def load(cls, context: Context, resolved: Resolved) -> "TrainingRows":
-        arrays = context.store.registry.training_rows(resolved)
+        if not (arrays := context.store.registry.training_rows(resolved)):
+            raise Conflict(
+                f"Version {resolved.version} of '{resolved.model}' was imported, and so has no training rows. "
+                "Send rows of your own to evaluate or plot, or train a version here."
+            )
         points, scores = points_from_arrays("points", arrays), Scores(arrays["scores"], arrays["score_bounds"])
         labels, weights, held_out = arrays["labels"], arrays.get("sample_weights"), arrays.get("held_out_scores")
         frame = Frame.from_arrays(arrays) if holds_frame(arrays) else None
@@ -73,6 +78,14 @@ class TrainingRows:
         )
 
 
+def known_points(context: Context, resolved: Resolved) -> "Points | None":
+    """The training rows or, of an imported version, its support vectors if it has any."""
+    if arrays := context.store.registry.training_rows(resolved):
+        return points_from_arrays("points", arrays)
+    model = context.models.get(resolved).model
+    return model.support_vectors if isinstance(model, KernelModel) else None
+
+
 def read_version(context: Context, resolved: Resolved) -> Version:
     return Version.model_validate_json(context.store.registry.document(resolved))
 
@@ -80,6 +93,7 @@ def read_version(context: Context, resolved: Resolved) -> Version:
 def read_samples(context: Context, resolved: Resolved, offset: int, limit: int) -> Samples:
     rows = TrainingRows.load(context, resolved)
     served, summary = context.models.get(resolved), read_version(context, resolved).summary
+    assert summary is not None
     if "roc_auc" not in summary.model_fields_set:  # A version of store format 1.
         summary = summary.model_copy(update=Evaluated(served, served.tie_rule, rows.scores, rows.labels).metrics())
     samples = rows.samples(served, summary, offset, limit)

@@ -27,7 +27,7 @@ _OVERHEAD_BYTES = 4096
 @dataclass(frozen=True)
 class Served:
     model: Model
-    penalty: Penalty | None  # None for a hyperplane that came without C.
+    penalty: Penalty | None  # None for a hyperplane or an imported model that came without C.
     tie_rule: TieRule
     feature_names: list[str] | None = None
     positive_label: str | None = None
@@ -64,11 +64,11 @@ class Served:
         return {1: positive, -1: negative}
 
     def to_arrays(self) -> NamedArrays:
-        assert self.penalty is not None
+        penalty = self.penalty
         settings = {
-            "C": self.penalty.C,
-            "loss": self.penalty.loss,
-            "class_weights": self.penalty.class_weights._asdict(),
+            "C": penalty and penalty.C,
+            "loss": penalty and penalty.loss,
+            "class_weights": penalty and penalty.class_weights._asdict(),
             "tie_policy": self.tie_rule.policy,
             "tie_tolerance": self.tie_rule.tolerance,
             "threshold": self.tie_rule.threshold,
@@ -86,7 +86,7 @@ class Served:
         settings = from_json(arrays["settings"].tobytes())
         return cls(
             model_from_arrays(arrays),
-            Penalty(settings["C"], settings["loss"], ClassWeights(**settings["class_weights"])),
+            settings["loss"] and Penalty(settings["C"], settings["loss"], ClassWeights(**settings["class_weights"])),
             TieRule(settings["tie_policy"], settings["tie_tolerance"], settings.get("threshold", 0.0)),
             settings["feature_names"],
             settings["positive_label"],

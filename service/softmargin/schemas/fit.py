@@ -1,6 +1,8 @@
 """What training returns."""
 
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field
 
 from softmargin.schemas.base import ResponseSchema, only_if_set
 from softmargin.schemas.kernels import KernelSettings
@@ -12,6 +14,10 @@ from softmargin.svm.model.ties import TiePolicy
 from softmargin.svm.problem import Loss, Scaling
 
 
+def null_if_imported() -> Any:
+    return Field(json_schema_extra={"x-opt-in": [None]})
+
+
 class ClassWeights(ResponseSchema):
     positive: float
     negative: float
@@ -21,10 +27,11 @@ class FitSettings(ResponseSchema):
     """The settings used, with every default resolved."""
 
     C: float | None
+    """Null with a hard margin, and where an imported model does not say."""
     hard_margin: bool
     loss: Loss
     kernel: KernelSettings
-    scaling: Scaling
+    scaling: Literal[Scaling, "imported"] = Field(json_schema_extra={"x-opt-in": ["imported"]})
     tie_policy: TiePolicy
     tie_tolerance: float
     threshold: float = 0.0
@@ -55,13 +62,14 @@ class Solution(ResponseSchema):
     w: list[float] | None
     """In the caller's coordinates, so that w·x + b is the score. Null for a kernel."""
     b: float
-    b_interval: tuple[float, float]
-    """Every optimal b. `b` is the midpoint."""
+    b_interval: tuple[float, float] | None = null_if_imported()
+    """Every optimal b. `b` is the midpoint. Null for an imported version."""
     w_norm: float
     margin_width: float | None
     """2/‖w‖. Null where w = 0, as is `half_margin`."""
     half_margin: float | None
-    n_support: int
+    n_support: int | None = null_if_imported()
+    """Null where an imported model does not say."""
     alpha_unique: bool | None
     scaled: Scaled | None
     exact: Exact | None
@@ -87,20 +95,26 @@ class Calibration(ResponseSchema):
     slope: float
     intercept: float
     folds: int
+    """0 for an imported logistic regression, whose score is the logit itself."""
 
 
-class Fit(ResponseSchema):
-    n_samples: int
+class Classifier(ResponseSchema):
+    """What can be said of a model without its training rows."""
+
     n_features: int
     settings: FitSettings
     solution: Solution
-    summary: Summary
-    certificate: Certificate
     warnings: list[Notice]
     search: SearchReport | None = only_if_set()
     calibration: Calibration | None = only_if_set()
     preprocessing: Preprocessing | None = only_if_set()
     """For a table. `n_features` and `solution` then refer to the features that it makes."""
+
+
+class Fit(Classifier):
+    n_samples: int
+    summary: Summary
+    certificate: Certificate
 
 
 class Solved(Fit):

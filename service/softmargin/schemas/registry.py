@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from softmargin.schemas.base import WHOLE, RequestSchema, ResponseSchema, only_if_set
-from softmargin.schemas.fit import Fit
+from softmargin.schemas.fit import Certificate, Classifier, null_if_imported
+from softmargin.schemas.scoring import Summary
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 ALIAS = r"[A-Za-z][A-Za-z0-9._-]{0,63}"
@@ -19,9 +20,26 @@ Action = Literal["created", "deleted", "alias_set", "alias_removed"]
 _VersionNumber = Annotated[int, Field(ge=1, le=10**15), WHOLE]
 
 
-class VersionContent(Fit):
-    """The part of a version that is written once, when it is trained."""
+class Origin(ResponseSchema):
+    """Where an imported version came from."""
 
+    format: Literal["softmargin", "libsvm", "liblinear", "scikit-learn"]
+    trainer: str | None = only_if_set()
+    """The file's `svm_type` or `solver_type`, or the estimator's class."""
+    model: str | None = only_if_set()
+    """With `version`, what a JSON export was called in its own service."""
+    version: int | None = only_if_set()
+    filename: str | None = only_if_set()
+
+
+class VersionContent(Classifier):
+    """The part of a version that is written once, when it is trained or imported."""
+
+    n_samples: int | None = null_if_imported()
+    summary: Summary | None = null_if_imported()
+    certificate: Certificate | None = null_if_imported()
+    """Null for an imported version, as are `n_samples` and `summary`."""
+    origin: Origin | None = only_if_set()
     feature_names: list[str] | None
     description: str | None
     tags: list[str] | dict[str, str] | None

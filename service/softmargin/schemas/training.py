@@ -13,6 +13,7 @@ from softmargin.schemas.search import SearchRequest
 from softmargin.svm.model.ties import TiePolicy
 from softmargin.svm.problem import Loss, Scaling
 
+Description = Annotated[str, Field(max_length=10_000)]
 Tags = (
     Annotated[list[ShortText], Field(fail_fast=True, max_length=100)]
     | Annotated[dict[ShortText, ShortText], Field(fail_fast=True, max_length=100)]
@@ -63,7 +64,7 @@ class TrainingRequest(LabelledRows):
     positive_label: ClassName | None = None
     """With `negative_label`, names for the labels 1 and -1. Predictions then come with `classes`."""
     negative_label: ClassName | None = None
-    description: Annotated[str, Field(max_length=10_000)] | None = None
+    description: Description | None = None
     tags: Tags | None = None
     """A list of texts, or an object of texts. It comes back as it was sent."""
 

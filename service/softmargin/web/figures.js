@@ -29,13 +29,13 @@ export function settingsFigures({ settings, n_samples, n_features }) {
   return section(
     "Settings",
     ["Kernel", null, kernelText(settings.kernel)],
-    ["C", null, costText(settings.C)],
+    ["C", null, costText(settings.C, settings.hard_margin)],
     ["Loss", null, settings.loss],
     weights && ["Class weights", "+1, −1", [number(weights.positive), ", ", number(weights.negative)]],
     ["Scaling", null, settings.scaling],
     ["Tie policy", null, settings.tie_policy],
     settings.tie_tolerance > 0 && ["Tie tolerance", null, number(settings.tie_tolerance)],
-    ["Rows", null, n_samples.toLocaleString("en")],
+    n_samples !== null && ["Rows", null, n_samples.toLocaleString("en")],
     ["Features", null, n_features.toLocaleString("en")],
   );
 }
@@ -43,15 +43,16 @@ export function settingsFigures({ settings, n_samples, n_features }) {
 function solutionFigures({ solution, n_samples, feature_names }) {
   const { w, b, b_interval, exact } = solution;
   const weights = (w ?? []).slice(0, MOST_WEIGHTS);
+  const support = n_samples === null ? number(solution.n_support) : share(solution.n_support, n_samples);
   const end = (side) => exactly(b_interval[side], exact?.b_interval[side]);
   return section(
     w ? "f(x) = w·x + b" : "f(x) = Σ αᵢyᵢK(xᵢ, x) + b",
     ...weights.map((part, index) => [subscripted("w", index), feature_names?.[index], exactly(part, exact?.w[index])]),
     w?.length > MOST_WEIGHTS && ["…", null, `the first ${share(MOST_WEIGHTS, w.length)} weights`],
     ["b", null, exactly(b, exact?.b)],
-    ...(b_interval[0] < b_interval[1] ? [["Least b", null, end(0)], ["Greatest b", null, end(1)]] : []),
+    ...(b_interval && b_interval[0] < b_interval[1] ? [["Least b", null, end(0)], ["Greatest b", null, end(1)]] : []),
     ["Margin width", normNote("2/‖w‖", solution), number(solution.margin_width)],
-    ["Support vectors", solution.alpha_unique === false ? "one choice" : "α > 0", share(solution.n_support, n_samples)],
+    ["Support vectors", solution.alpha_unique === false ? "one choice" : "α > 0", support],
   );
 }
 
@@ -87,12 +88,19 @@ function certificateFigures({ certificate, solution }) {
   );
 }
 
+// The same sections as for a trained version, so that the two can be compared.
+const importedFigures = ({ origin }) => [
+  section("Objective", ["Total", null, "unknown"]),
+  section("Training rows", ["Imported from", null, origin.format]),
+  section("Certificate", ["Status", null, badge("imported")]),
+];
+
 /** `unweighted` says that every row's cost is C, which a fit alone does not tell. */
 export const fitFigures = (fit, { unweighted } = {}) => [
   solutionFigures(fit),
-  objectiveFigures(fit, unweighted),
-  trainingFigures(fit),
-  certificateFigures(fit),
+  ...(fit.origin
+    ? importedFigures(fit)
+    : [objectiveFigures(fit, unweighted), trainingFigures(fit), certificateFigures(fit)]),
 ];
 
 export const explained = (label, explanation) => [label, explanation ? [" ", h("small", {}, explanation)] : null];

@@ -56,4 +56,4 @@ export function kernelText({ type, gamma, degree, coef0 }) {
   return type === "rbf" ? `RBF, ${width}` : `Polynomial, degree ${degree}, ${width}, constant ${rounded(coef0)}`;
 }
 
-export const costText = (C) => (C === null ? "hard margin" : number(C));
+export const costText = (C, isHard = C === null) => (isHard ? "hard margin" : number(C));

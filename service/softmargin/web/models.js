@@ -40,10 +40,10 @@ function versionTable(versions, latest) {
     ["Aliases", ({ aliases }) => aliases.map((alias) => badge(alias))],
     ["Created", ({ created_at }) => moment(created_at)],
     ["Kernel", ({ settings }) => kernelText(settings.kernel)],
-    ["C", ({ settings }) => costText(settings.C), "number"],
-    ["Correct in training", ({ summary, n_samples }) => share(summary.n_correct, n_samples), "number"],
-    ["Objective", ({ summary }) => number(summary.objective), "number"],
-    ["Status", ({ certificate: { status } }) => badge(status, status)],
+    ["C", ({ settings }) => costText(settings.C, settings.hard_margin), "number"],
+    ["Correct in training", ({ summary, n_samples }) => (summary ? share(summary.n_correct, n_samples) : "–"), "number"],
+    ["Objective", ({ summary }) => number(summary?.objective ?? null), "number"],
+    ["Status", ({ certificate }) => (certificate ? badge(certificate.status, certificate.status) : badge("imported"))],
     ["Compare", (version) => version.version !== latest.version && comparisonLink(version, latest, "with the latest")],
   ];
   return records("Versions", columns, versions);

@@ -29,7 +29,8 @@ export async function versionView(model, ref) {
   const version = await get(versionPath({ model, version: ref }));
   const figures = [keptFigures(version), settingsFigures(version), ...fitFigures(version)].map(figureCard);
   const side = h("div", { class: "stack side" }, figures, comparisonForm(version));
-  const tables = h("div", { class: "stack" }, version.search && searchCard(version.search), samplesCard(version));
+  const samples = !version.origin && samplesCard(version); // An imported version has no training rows.
+  const tables = h("div", { class: "stack" }, version.search && searchCard(version.search), samples);
   return [
     trail(modelLink(model), `Version ${version.version}`),
     warningNotices(version),

@@ -1,4 +1,4 @@
-"""A version as a file that scores without the service."""
+"""Models out of the service as files, and into it."""
 
 from typing import Any
 
@@ -6,12 +6,17 @@ from fastapi import APIRouter, Response
 
 from softmargin.api.access import needs
 from softmargin.api.call import CurrentCall, json_response
+from softmargin.api.forms import form_options, takes_form
+from softmargin.api.multipart import received_form
 from softmargin.api.openapi import failures
 from softmargin.api.parameters import VERSION_PATH, Name, Ref
-from softmargin.operations.export import export_joblib, export_json
-from softmargin.schemas.export import ExportedModel, ExportFormat
+from softmargin.operations.export import export_file
+from softmargin.operations.importing import import_version
+from softmargin.schemas.base import Rules
+from softmargin.schemas.export import ExportedModel, ExportFormat, ImportOptions
+from softmargin.schemas.registry import Version
 
-router = APIRouter(tags=["Export"])
+router = APIRouter(tags=["Export and import"])
 
 _BYTES = "application/octet-stream"
 _WARNING = "Softmargin-Warning"
@@ -20,7 +25,7 @@ _FILE: dict[str, Any] = {
     "content": {_BYTES: {}},
     "headers": {
         _WARNING: {
-            "description": "Present if rounding keeps a joblib file's scores further than 1e-9 from the service's.",
+            "description": "Present if the file's scores or ties are not quite the service's.",
             "schema": {"type": "string"},
         }
     },
@@ -30,10 +35,25 @@ _FILE: dict[str, Any] = {
 @router.get(VERSION_PATH + "/export", response_model=ExportedModel, responses={200: _FILE} | failures(409, 413))
 @needs("read")
 async def export_version(call: CurrentCall, name: Name, ref: Ref, format: ExportFormat = "joblib") -> Response:
-    """A scikit-learn estimator, or the model's numbers as JSON."""
+    """A scikit-learn estimator, the version as JSON, an ONNX graph, or a model of LIBSVM or LIBLINEAR."""
     resolved = await call.service.resolver.resolve(name, ref)
+    content, warning = await call.in_data_worker(export_file, resolved, format)
     headers = {"Content-Disposition": f'attachment; filename="{name}-v{resolved.version}.{format}"'}
-    if format == "json":
-        return json_response(await call.in_data_worker(export_json, resolved), headers=headers)
-    content, warning = await call.in_data_worker(export_joblib, resolved)
-    return Response(content, headers=headers | ({_WARNING: warning} if warning else {}), media_type=_BYTES)
+    media_type = "application/json" if format == "json" else _BYTES
+    return Response(content, headers=headers | ({_WARNING: warning} if warning else {}), media_type=media_type)
+
+
+@router.post(
+    "/v1/models/{name}/import",
+    status_code=201,
+    response_model=Version,
+    openapi_extra=takes_form(ImportOptions, file="A JSON export, or a two-class model of LIBSVM or LIBLINEAR."),
+)
+@needs("write")
+async def import_model(call: CurrentCall, name: Name) -> Response:
+    """Store a model that was trained elsewhere as the next version. It has no training rows and no certificate."""
+    call.service.data_workers.refuse_if_full()
+    async with received_form(call, "file") as form:
+        file, options = form.files["file"], form_options(form, ImportOptions, Rules(call.service.settings))
+        stored = await call.in_data_worker(import_version, file.path, file.filename, options, name, call.caller.actor)
+    return json_response(stored.answer, 201, {"Location": f"/v1/models/{name}/versions/{stored.version}"})

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from softmargin.api.access import needs
 from softmargin.api.call import Call, CurrentCall
-from softmargin.api.openapi import takes
+from softmargin.api.openapi import failures, takes
 from softmargin.api.parameters import VERSION_PATH, Name, Ref
 from softmargin.operations.plots import plot
 from softmargin.schemas.parsing import Body
@@ -36,7 +36,7 @@ async def _picture(
     return Response(content, headers=headers, media_type=_MEDIA_TYPES[file_format])
 
 
-@router.get(VERSION_PATH + "/plot", response_class=Response, responses=_PICTURE)
+@router.get(VERSION_PATH + "/plot", response_class=Response, responses=_PICTURE | failures(409))
 @needs("read")
 async def plot_training_rows(
     call: CurrentCall, name: Name, ref: Ref, kind: Kind = None, format: PlotFormat = "svg"
