@@ -1,15 +1,21 @@
-"""Small problems through HTTP on a warm service: grading a class of 300, and one solve of 20 rows.
+"""Grading a class of 300, one solve of 20 rows, a course's export at two sizes, and the command's memory.
 
-Each time is the median of several requests. The exit code is 1 if a target is missed.
+Times are through HTTP on a warm service, each the median of several requests. It exits with 1 if a target is missed.
 """
 
 import argparse
+import csv
+import io
 import json
+import os
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,10 +25,17 @@ from benchmarks.servers import Server, softmargin
 
 N_ROWS, N_STUDENTS, DECIMALS = 20, 300, 3
 MOST_CLASS_MS, MOST_SOLVE_MS = 1000, 20
+N_QUESTIONS, CLASS_SIZES, MOST_RATIO, MOST_MB = 10, (100, 1000), 15, 400
 KERNELS = ("linear", "poly", "rbf")
 NUMBERS = ("objective", "margin_width", "half_margin")
 COLUMNS = ("alpha", "scores", "distances", "functional_margins", "hinge", "slack")
 MODELS = [{"kernel": kernel, "C": C} for kernel in KERNELS for C in (0.1, 1, 10, 100)]
+
+PEAK_OF_COMMAND = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 Json = dict[str, Any]
 
@@ -113,6 +126,71 @@ def measure_solves(server: Server, n_problems: int) -> dict[str, bool]:
     return {f"every problem is solved in under {MOST_SOLVE_MS} ms": worst < MOST_SOLVE_MS}
 
 
+def export_of(server: Server, n_students: int) -> tuple[Json, bytes]:
+    """An assignment, and its class's answers as typed into a form."""
+    problems = {f"q{seed}": problem_of("linear", seed) for seed in range(N_QUESTIONS)}
+    solved, random = [timed(server, "/v1/solve", each)[1] for each in problems.values()], np.random.default_rng(0)
+    names, text = ("w", "b", "margin_width", "hinge"), io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["Email Address", *(f"Find this [{question}.{name}]" for question in problems for name in names)])
+    for student in range(n_students):
+        rights = (each["solution"] | each["samples"] for each in solved)
+        cells = (str(written(right[name], random)).replace("'", "") for right in rights for name in names)
+        table.writerow([f"student{student}@example.edu", *cells])
+    questions = {name: {"problem": problem} for name, problem in problems.items()}
+    rubric = {"hyperplane": 1, "margin_width": 1, "hinge": 1}
+    return {"questions": questions, "rubric": rubric, "decimals": DECIMALS}, text.getvalue().encode()
+
+
+def measure_exports(server: Server) -> dict[str, bool]:
+    print_headings(f"an export with {N_QUESTIONS} questions", "median ms", "ratio", "correct")
+    medians, ungraded = [], 0
+    for n_students in CLASS_SIZES:
+        assignment, responses = export_of(server, n_students)
+        files, times = {"assignment": json.dumps(assignment, default=np.ndarray.tolist), "responses": responses}, []
+        for _ in range(3):
+            started = time.perf_counter()
+            response = server.http.post("/v1/grade/class", files=files, timeout=120).raise_for_status()
+            times.append(1000 * (time.perf_counter() - started))
+        medians.append(statistics.median(times))
+        counts = Counter(verdicts(response.json()))
+        ratio, ungraded = medians[-1] / medians[0], ungraded + counts["ungraded"]
+        print_row(
+            [
+                f"{n_students:,} students",
+                f"{medians[-1]:,.0f}",
+                f"{ratio:.1f}",
+                f"{counts['correct'] / counts.total():.0%}",
+            ]
+        )
+    return {f"ten times the students take at most {MOST_RATIO} times as long": ratio <= MOST_RATIO and not ungraded}
+
+
+def measure_memory(server: Server, folder: Path) -> dict[str, bool]:
+    """The command is one process. It starts with no compiled code in its cache, as on a platform's new machine."""
+    assignment, responses = export_of(server, CLASS_SIZES[0])
+    (folder / "responses.csv").write_bytes(responses)
+    everything = class_of(server, "linear", 0)
+    generated = {"generate": {"kind": "soft_margin", "seed": 0}, "rubric": {"hyperplane": 1, "alpha": 1}}
+    answers = [{"id": student, "answers": {"w": [1, 1], "b": 1, "alpha": [1] * 6}} for student in range(200)]
+    cases = {
+        "one student, with `models` among 15 items": (everything | {"submissions": everything["submissions"][:1]}, []),
+        f"the export of {CLASS_SIZES[0]} students": (assignment, ["responses.csv"]),
+        f"a generated question for each of {len(answers)} students": (generated | {"submissions": answers}, []),
+    }
+    print_headings("`softmargin grade`", "peak MB", "seconds")
+    peaks = []
+    for name, (body, files) in cases.items():
+        (folder / "assignment.json").write_text(json.dumps(body, default=np.ndarray.tolist))
+        command = [sys.executable, "-m", "softmargin", "grade", "assignment.json", *files, "-o", "grades.json"]
+        started, variables = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+        # Through a small parent, since a child's peak starts from that of the process that made it.
+        kib = subprocess.check_output([sys.executable, "-c", PEAK_OF_COMMAND, *command], cwd=folder, env=variables)
+        peaks.append(int(kib) * 1024 / 1e6)
+        print_row([name, f"{peaks[-1]:.0f}", f"{time.perf_counter() - started:.1f}"])
+    return {f"offline grading stays under {MOST_MB} MB": max(peaks) < MOST_MB}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", type=int, default=10, help="seeded problems for each kernel")
@@ -120,6 +198,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, softmargin(data_dir=folder, fit_workers=1) as server:
         timed(server, "/v1/grade", class_of(server, "linear", 0))  # Starts the worker, and loads the grader.
         targets = measure_classes(server, n_problems) | measure_solves(server, n_problems)
+        targets |= measure_exports(server) | measure_memory(server, Path(folder))
     sys.exit(not check_targets(targets))
 
 

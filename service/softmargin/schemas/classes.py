@@ -1,7 +1,7 @@
 """A class's export to grade, and the questions that its students are set."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
@@ -43,9 +43,10 @@ class QuestionsRequest(GradeRequest):
     """As the answers will name the students. The letter case of an e-mail address does not count."""
 
     @classmethod
-    def of(cls, assignment: GradeRequest, ids: Iterable[str | int], include_key: bool) -> Self:
-        fields = {name: getattr(assignment, name) for name in assignment.model_fields_set}
-        return cls.model_construct(**fields | {"ids": list(ids), "include_key": include_key})
+    def of(cls, assignment: GradeRequest, ids: Iterable[str | int], include_key: bool) -> "QuestionsRequest":
+        fields: dict[str, Any] = {name: getattr(assignment, name) for name in assignment.model_fields_set}
+        fields |= {"ids": list(ids), "include_key": include_key}
+        return cls.model_construct(**fields)
 
 
 class StudentQuestions(ResponseSchema):

@@ -146,6 +146,20 @@ def test_rows_that_name_nobody_are_kept_apart_and_out_of_a_gradebook(graded, com
     assert "names no student on lines 2, 3" in graded(table, assignment=GENERATED)
 
 
+def test_totals_and_notes_are_no_students_and_an_empty_column_is_told(graded):
+    question = {"problem": HARD, "rubric": {"b": 1, "w_norm": 1}}
+    found = graded("id,b,w_norm\n1001.0,-2,\n1002.0,3,\nTotal,1,0\n```\n", assignment=question)
+    assert (marks(found), codes(found)) == ({"1001": 1, "1002": 0}, ["empty_column"])
+
+
+def test_answers_to_other_students_problems_are_suspected(graded, command):
+    saved(b"", assignment=GENERATED | {"include_key": True})
+    items = command("questions", "assignment.json", *"abcdef", "--json").json()["items"]
+    for suffix, warned in (("", []), ("@example.edu", ["other_problems"])):
+        table = "id,b\n" + "".join(f"{item['id']}{suffix},{item['right_answers']['b']}\n" for item in items)
+        assert codes(graded(table, assignment=GENERATED)) == warned
+
+
 def test_the_id_column_can_be_named(graded):
     table = "Email,Your student number,b\nstudent1@example.edu,007,-2\n"
     assert marks(graded(table, "--id-column", "student number")) == {"007": 1}

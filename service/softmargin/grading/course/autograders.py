@@ -15,6 +15,7 @@ from softmargin.grading.course.sheets import as_html, heading
 from softmargin.grading.course.wording import asks, statement
 from softmargin.schemas.classes import StudentQuestions
 from softmargin.schemas.grading import GradeRequest
+from softmargin.svm.route import SMALL_ROWS
 
 Files = dict[str, bytes]
 
@@ -25,9 +26,9 @@ _PACKAGE, _TEMPLATES = Path(__file__).parents[2], Path(__file__).with_name("temp
 _MOST_SECONDS = 540  # Both platforms stop a grader after ten minutes.
 _SPARE_SECONDS = 20  # To start, and to write the report.
 # Gradescope gives 768 MB and half a core. Work that needs more is `ungraded`, where it would have been killed.
-_LIMITS = """export OPENBLAS_NUM_THREADS=1 SOFTMARGIN_FIT_THREADS=1
+# An image is built on one machine and run on others, so its compiled code must suit any processor.
+_LIMITS = """export NUMBA_CPU_NAME=generic OPENBLAS_NUM_THREADS=1 SOFTMARGIN_FIT_THREADS=1
 export SOFTMARGIN_MAX_MEMORY=384MiB SOFTMARGIN_KERNEL_MEMORY=128MiB"""
-_MOST_ROWS_UNCOMPILED = 100
 
 
 def check_portable(request: GradeRequest) -> None:
@@ -42,8 +43,8 @@ def check_portable(request: GradeRequest) -> None:
 
 def gradescope(request: GradeRequest, assignment: bytes) -> Files:
     problems = (asked.fields.problem for asked in request.asked())
-    is_large = any(problem is not None and problem.n_rows > _MOST_ROWS_UNCOMPILED for problem in problems)
-    warm_up = "env/bin/python -m softmargin warm-up" if is_large else ""
+    is_large = any(problem is not None and len(problem.labels or ()) > SMALL_ROWS for problem in problems)
+    warm_up = "env/bin/python -m softmargin warm-up" if is_large else ""  # A small one needs no compiled code.
     scripts = {name: _filled(f"gradescope/{name}", WARM_UP=warm_up) for name in ("setup.sh", "run_autograder")}
     return scripts | {"assignment.json": assignment} | _package()
 

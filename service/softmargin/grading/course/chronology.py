@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from dateutil.parser import parse
+from dateutil.parser import parse  # type: ignore[import-untyped]
 
 from softmargin.grading.course.identities import find_header
 
@@ -55,4 +55,4 @@ def _moment(cell: str, day_first: bool) -> float:
         moment = parse(text, dayfirst=day_first and bool(_DAY_AND_MONTH.match(text)), ignoretz=True, default=_EPOCH)
     except (ValueError, OverflowError):
         raise UnknownOrder(f"{text!r} cannot be read as a time") from None
-    return (moment - _EPOCH).total_seconds()
+    return float((moment - _EPOCH).total_seconds())

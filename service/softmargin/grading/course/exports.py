@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from softmargin.errors import InvalidRequest, TooLarge
 from softmargin.grading.course.chronology import UnknownOrder, in_order, order_columns
@@ -19,6 +19,8 @@ _MOST_TITLE_ROWS = 30
 _MOST_CELLS = 20_000_000
 _MOODLE_RESPONSE = re.compile(r"response (\d+)")
 _UNFINISHED = ("in progress", "overdue", "never submitted", "not started", "abandoned", "-")
+_TOTALS = re.compile(r"((grand|overall|group|class) )?(totals?|sum|average|mean|count):?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-−+\d.,%() eE]+")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # What a spreadsheet makes of 1/2, or of an answer that starts with = or +.
 _DAMAGED = re.compile(
@@ -33,11 +35,11 @@ class Export:
     attempts: list[Attempt]  # Each student's together and in the order of time, the students in that of the file.
     id_column: str
     columns: dict[str, str]
-    warnings: list[GradingNotice] = field(default_factory=list)
+    warnings: list[GradingNotice]
 
 
 def read_export(request: GradeRequest, rows: Sequence[Row], settings: Settings) -> Export:
-    finder, warnings = AnswerColumns(request), []
+    finder = AnswerColumns(request)
     headers, body = split_header(rows, finder)
     check_count(len(body), "responses", settings, "max_submissions")
     layout = _Layout(finder, headers)
@@ -51,12 +53,13 @@ def read_export(request: GradeRequest, rows: Sequence[Row], settings: Settings) 
     attempts, kept = [], []
     for line, cells in finished:
         answers = layout.answers_of((line, cells))
-        if people.has_main_id(cells) or any(answers.values()):  # Or else it is a footer.
+        if people.has_main_id(cells) or any(answers.values()):  # Or else it is a note.
             student_id, student = people.identify(line, cells)
             damaged = frozenset(name for name, text in answers.items() if _DAMAGED.fullmatch(text))
             attempts.append(Attempt(student_id, answers, student, damaged))
             kept.append((line, cells))
-    if not any(any(layout.answers_of(row).values()) for row in kept):
+    answered = {name for row in kept for name, text in layout.answers_of(row).items() if text}
+    if not answered:
         texts = listed([headers[column] for column in columns.values()])
         message = f"The columns of the answers are empty: {texts}. Check the export, and the assignment's `columns`."
         raise column_error("/columns", message, headers, missing_answers=list(columns))
@@ -66,8 +69,10 @@ def read_export(request: GradeRequest, rows: Sequence[Row], settings: Settings) 
     unfinished = [people.identify(*row) for row in body if not layout.is_finished(row[1])]
     present = {canonical_id(attempt.id) for attempt in attempts}
     absent = [name for name, student in unfinished if not student.anonymous and canonical_id(name) not in present]
-    ordered = _by_student(attempts, kept, headers, warnings, matters=request.attempts != "best")
-    warnings += _remarks(attempts, list(dict.fromkeys(absent)))
+    ordered, doubt = _by_student(attempts, kept, headers)
+    warnings = list(_remarks(attempts, list(dict.fromkeys(absent)), [name for name in columns if name not in answered]))
+    if doubt and request.attempts != "best":
+        warnings.append(GradingNotice(code="attempt_order", message=doubt))
     return Export(ordered, people.id_header, {name: headers[column] for name, column in columns.items()}, warnings)
 
 
@@ -111,9 +116,16 @@ def split_header(rows: Sequence[Row], finder: AnswerColumns | None = None) -> tu
                 f"Line {line} has {len(cells)} cells, and the header on line {rows[start][0]} has {len(headers)}. "
                 "An answer with a separator in it must stand in quotes. Export the file again.",
             )
-        if cells != headers:  # Exports that were pasted together repeat it.
+        # Exports that were pasted together repeat the header.
+        if cells != headers and not _is_totals(cells):
             body.append((line, (cells + [""] * len(headers))[: len(headers)]))
     return headers, body
+
+
+def _is_totals(cells: list[str]) -> bool:
+    """A student can be called Total, but then has an address or a time too."""
+    first, *others = filter(None, cells)
+    return bool(_TOTALS.fullmatch(first)) and all(map(_FIGURE.fullmatch, others))
 
 
 class _Layout:
@@ -129,8 +141,7 @@ class _Layout:
         self._found: dict[tuple[tuple[int, str], ...], dict[str, int]] = {}
 
     def is_finished(self, cells: list[str]) -> bool:
-        state = None if self._state is None else cells[self._state].casefold()
-        return state not in _UNFINISHED and not (self._is_moodle and cells[0] == "Overall average")
+        return self._state is None or cells[self._state].casefold() not in _UNFINISHED
 
     def columns_of(self, row: Row | None) -> dict[str, int]:
         texts = tuple((response, row[1][text]) for response, text in self._question_texts.items()) if row else ()
@@ -155,9 +166,8 @@ def _require_ids(people: Identities, rows: list[Row], headers: list[str]) -> Non
         raise column_error("/id_column", message, headers)
 
 
-def _by_student(
-    attempts: list[Attempt], rows: list[Row], headers: list[str], warnings: list[GradingNotice], *, matters: bool
-) -> list[Attempt]:
+def _by_student(attempts: list[Attempt], rows: list[Row], headers: list[str]) -> tuple[list[Attempt], str | None]:
+    """With the reason why their order is in doubt, if it is."""
     found: dict[str, list[int]] = {}
     for at, attempt in enumerate(attempts):
         found.setdefault(canonical_id(attempt.id), []).append(at)
@@ -168,17 +178,17 @@ def _by_student(
             break
         except UnknownOrder as reason:
             doubt = doubt or f"In {headers[column]!r}, {reason}. A student's later row is taken for the later attempt."
-    if doubt and matters:
-        warnings.append(GradingNotice(code="attempt_order", message=doubt))
-    return [_one_of(attempts[at], len(group)) for group in groups for at in group]
+    return [_one_of(attempts[at], len(group)) for group in groups for at in group], doubt
 
 
 def _one_of(attempt: Attempt, n_attempts: int) -> Attempt:
     return replace(attempt, student=attempt.student and attempt.student.model_copy(update={"n_attempts": n_attempts}))
 
 
-def _remarks(attempts: list[Attempt], absent: list[str]) -> Iterator[GradingNotice]:
+def _remarks(attempts: list[Attempt], absent: list[str], empty: list[str]) -> Iterator[GradingNotice]:
     students = [(attempt.student, attempt.damaged) for attempt in attempts if attempt.student]
+    if empty:
+        yield GradingNotice(code="empty_column", message=f"Nobody has answered {listed(empty)}. Check the column.")
     if absent:
         message = f"These students finished no attempt, and have no result: {listed(absent)}."
         yield GradingNotice(code="unfinished", message=message)

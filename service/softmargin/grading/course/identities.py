@@ -1,5 +1,6 @@
 """Which columns of a class's export, or of a roster, say who a student is."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from softmargin.grading.course.columns import CANVAS_NUMBER, Titles, column_error, listed, plain
@@ -11,7 +12,8 @@ _EMAILS = ("email address", "email", "e-mail address", "e-mail", "email_address"
 _IDS = ("id number", "idnumber", "student id", "student_id", "student number", "username", "user id", "id", "sid")
 _FULL_NAMES = ("name", "full name", "student", "student name")
 _NAME_PARTS = (("first name", "given name"), ("surname", "last name", "family name"))
-_NOBODY = ("", "-", "anonymous")
+_NOBODY = re.compile(r"\W*|anonymous", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(\d+)\.0+")  # As a data frame writes a column of ids that has a gap.
 _MOST_CHARACTERS = 256
 
 IDENTITY_HEADERS = frozenset((*_EMAILS, *_IDS, *_FULL_NAMES, *_NAME_PARTS[0]))
@@ -103,4 +105,6 @@ class Identities:
 
 
 def _cell(cells: list[str], column: int | None) -> str | None:
-    return None if column is None or cells[column].casefold() in _NOBODY else cells[column][:_MOST_CHARACTERS]
+    if column is None or _NOBODY.fullmatch(cell := cells[column][:_MOST_CHARACTERS]):
+        return None
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(cell)) else cell

@@ -9,6 +9,7 @@ from softmargin.schemas.grading import Asked, GradingNotice, ItemSummary, Result
 from softmargin.schemas.question import ItemResult
 
 _MANY_MALFORMED = 5  # One answer in so many.
+_SMALLEST_CLASS, _FEW_RIGHT = 5, 9  # Wrong answers for each right one, which chance alone can give.
 
 
 def total(points: Iterable[float]) -> float:
@@ -72,6 +73,14 @@ def class_warnings(
                     f"{malformed} of the {given} answers to `{item}` cannot be read. "
                     "Check what the question asks for, and that the answers come from the right column.",
                 )
+        counts = sum((Counter(summary[asked.prefix + item].verdicts) for item in asked.fields.rubric), Counter[str]())
+        right, wrong = counts["correct"], counts["incorrect"] + counts["partial"]
+        if asked.fields.generate is not None and len(results) >= _SMALLEST_CLASS and wrong > _FEW_RIGHT * right:
+            message = (
+                f"Only {right} of {right + wrong} answers are right. Each student's problem follows from the seed, the "
+                "question's name and their id, so check that all three are those of the sheets."
+            )
+            yield about(asked, "other_problems", message)
     if repeated := sum(count > 1 for count in Counter(result.id for result in results).values()):
         message = f"{repeated} of the ids occur more than once. Each submission is graded by itself."
         yield GradingNotice(code="duplicate_id", message=message)

@@ -54,7 +54,8 @@ class Statement(NamedTuple):
 
 def asks(asked: Asked) -> dict[str, str]:
     """What to ask for, by the name of the answer. With `hyperplane`, the same w and b answer `boundary` too."""
-    rubric, names = asked.fields.rubric, []
+    rubric = asked.fields.rubric
+    names: list[str] = []
     for item in rubric:
         names += ["w", "b"] if item == "hyperplane" or (item == "boundary" and "hyperplane" in rubric) else [item]
     return {asked.prefix + name: _ASKS[name] for name in names}

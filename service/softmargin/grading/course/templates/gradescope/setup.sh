@@ -8,6 +8,7 @@ python3 -m pip install --quiet --target tools "uv>=0.13.15"
 tools/bin/uv venv --python @PYTHON@ env
 tools/bin/uv pip install --no-cache --compile-bytecode --python env/bin/python -r requirements.txt
 
+@LIMITS@
+@WARM_UP@
 # An assignment that cannot be graded fails here, and not at the first submission.
 env/bin/python -m softmargin grade assignment.json --output /dev/null
-@WARM_UP@

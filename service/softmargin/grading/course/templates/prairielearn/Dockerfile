@@ -4,5 +4,5 @@ FROM python:@PYTHON@-slim
 COPY requirements.txt /opt/grader/
 RUN pip install --no-cache-dir -r /opt/grader/requirements.txt
 COPY softmargin /opt/grader/softmargin
-ENV PYTHONPATH=/opt/grader
+ENV PYTHONPATH=/opt/grader NUMBA_CPU_NAME=generic
 RUN python -m compileall -q /opt/grader && python -m softmargin warm-up
