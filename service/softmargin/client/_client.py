@@ -123,11 +123,12 @@ class Client:
 
     def grade(
         self,
-        problem: Mapping[str, Any],
+        problem: Mapping[str, Any] | None,
         rubric: Mapping[str, float],
         submissions: Sequence[Mapping[str, Any]],
         **options: Any,
     ) -> Grades:
+        """`problem` is None for a question that has `given`, or `hyperplane` and `queries`, in its place."""
         body = {"problem": problem, "rubric": rubric, "submissions": submissions, **options}
         return self._ask(Grades, _requests.computation(path("grade"), body))
 

@@ -1,5 +1,6 @@
 """What every operation is given, in the serving process and in workers alike."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -58,5 +59,6 @@ def start_fit_worker(settings: Settings) -> Context:
     from softmargin.svm.training import warm_up
 
     warm_up()
+    gc.freeze()  # Otherwise every full collection walks the solvers' libraries, for a tenth of a second.
     leave_compilation_untimed()
     return start_worker(settings)
