@@ -14,10 +14,10 @@ ENV PATH=/opt/softmargin/bin:$PATH \
     SOFTMARGIN_PORT=8000 \
     SOFTMARGIN_DATA_DIR=/opt/app/models \
     NUMBA_CACHE_DIR=/opt/app/cache \
-    XDG_CACHE_HOME=/tmp/cache \
-    MPLCONFIGDIR=/tmp/cache/matplotlib
+    HOME=/tmp
 WORKDIR /opt/app
-RUN install -d -o 10001 -g 10001 models cache
+# OpenShift and PrairieLearn run an image as a user of their own choosing.
+RUN install -d -m 777 models cache
 USER 10001:10001
 # Compiled now, so that no request waits for the compiler.
 RUN softmargin warm-up

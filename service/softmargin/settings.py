@@ -1,20 +1,22 @@
 """Settings, read from SOFTMARGIN_* variables. docs/deployment.md describes each."""
 
-import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from softmargin.errors import ConfigurationError
+from softmargin.machine import memory_limit, usable_cores
 
 MIB = 1 << 20
 Size = Annotated[ByteSize, Field(gt=0)]
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _fitting(mebibytes: int, share: float) -> Any:
+    """A default size that takes at most this share of a container's memory."""
+    return Field(default_factory=lambda: ByteSize(min(mebibytes * MIB, share * memory_limit())))
 
 
 class Settings(BaseSettings):
@@ -30,7 +32,7 @@ class Settings(BaseSettings):
     drain_seconds: int = Field(25, ge=0)  # Just under the 30 s that Kubernetes allows.
 
     fit_workers: PositiveInt = 2
-    fit_threads: PositiveInt = Field(default_factory=lambda: min(_usable_cores(), 8))
+    fit_threads: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 8))
     express_workers: int = Field(1, ge=0)
     max_queue: int | None = Field(None, ge=0)
     max_wait: PositiveFloat = 120
@@ -41,9 +43,9 @@ class Settings(BaseSettings):
     max_body: Size = ByteSize(64 * MIB)
     max_upload: Size = ByteSize(1024 * MIB)
     max_spool: Size = ByteSize(8192 * MIB)
-    max_memory: Size = ByteSize(8192 * MIB)
-    kernel_memory: Size = ByteSize(1024 * MIB)
-    model_cache: Size = ByteSize(256 * MIB)
+    max_memory: Size = _fitting(8192, 1 / 3)  # Two fits may run at once, beside the server.
+    kernel_memory: Size = _fitting(1024, 1 / 8)
+    model_cache: Size = _fitting(256, 1 / 16)
     max_rows: PositiveInt = 5_000_000
     max_features: PositiveInt = 1_000_000
     max_degree: PositiveInt = 10
@@ -51,6 +53,14 @@ class Settings(BaseSettings):
     max_submissions: PositiveInt = 5000
     max_submission_models: PositiveInt = 10
     max_candidates: PositiveInt = 1000
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_a_service_link(cls, port: object) -> object:
+        """Beside a Service named softmargin, Kubernetes sets this variable to that Service's address."""
+        if isinstance(port, str) and port.startswith("tcp://"):
+            raise PydanticUseDefault
+        return port
 
 
 def load_settings() -> Settings:

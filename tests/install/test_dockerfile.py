@@ -22,7 +22,7 @@ class Image:
     def __init__(self, root):
         self.as_user, self.settings = [], {}
         self.variables = clean_variables() | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-        text = (ROOT / "Dockerfile").read_text().replace("\\\n", "").replace("/tmp/", "/opt/tmp/")
+        text = (ROOT / "Dockerfile").read_text().replace("\\\n", "").replace("=/tmp", "=/opt/tmp")
         for line in text.replace("/opt/", f"{root}/").splitlines():
             if line and not line.startswith("#"):
                 self._follow(*line.split(maxsplit=1))
@@ -39,15 +39,18 @@ class Image:
             self.variables |= dict(
                 Template(each).substitute(self.variables).split("=", 1) for each in arguments.split()
             )
-        elif instruction == "USER" and IS_ROOT:
-            # The user may read anything, since this Python may be in root's home, and may write only what it owns.
-            user, group = arguments.split(":")
-            reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
-            self.as_user = ["setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups", *reading]
+        elif instruction == "USER":
+            self.become(*arguments.split(":"))
         elif instruction == "RUN" and not arguments.startswith("apt-get"):  # That would change this system.
-            self.run(arguments if IS_ROOT else arguments.replace("-o 10001 -g 10001", "")).check_returncode()
+            self.run(arguments).check_returncode()
             if " venv " in arguments:
                 borrow_libraries(Path(arguments.split()[-1]))
+
+    def become(self, user, group):
+        """The user may read anything, since this Python may be in root's home, and may write only where it could."""
+        if IS_ROOT:
+            reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+            self.as_user = ["setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups", *reading]
 
     def run(self, command):
         return subprocess.run([*self.as_user, "sh", "-c", command], cwd=self.settings["WORKDIR"], env=self.variables)
@@ -57,16 +60,19 @@ class Image:
 def image():
     with tempfile.TemporaryDirectory() as root:
         Path(root).chmod(0o755)  # Unlike pytest's own folders, /opt is open to every user.
+        Path(root, "tmp").mkdir()
+        Path(root, "tmp").chmod(0o1777)
         yield Image(root)
 
 
-def test_the_image_serves_as_an_unprivileged_user_and_stops_cleanly(image, launch):
+def test_the_image_serves_as_any_unprivileged_user_and_stops_cleanly(image, launch):
     settings = image.settings
     assert settings["USER"] == "10001:10001"
     command = [*json.loads(settings["ENTRYPOINT"]), *json.loads(settings["CMD"])]
     health_check = settings["HEALTHCHECK"].partition("CMD")[2]
     assert image.run(shlex.join(command)).returncode == 1, "It must refuse to start without keys."
 
+    image.become(1000650000, 4242)  # The image was built for neither, and the system knows neither.
     image.variables |= {"SOFTMARGIN_API_KEYS": "write:secret", "SOFTMARGIN_PORT": "0"}
     service = launch(command=image.as_user + command, options={"env": image.variables, "cwd": settings["WORKDIR"]})
     assert service.http.post("/v1/solve", json=THREE_POINTS).status_code == 401

@@ -9,6 +9,8 @@ _UPPER = ("maximum", "exclusiveMaximum", "maxItems", "maxLength", "maxProperties
 def _alternatives(document, schema):
     if "$ref" in schema:
         return _alternatives(document, document["components"]["schemas"][schema["$ref"].rpartition("/")[2]])
+    if isinstance(schema.get("type"), list):
+        return [schema | {"type": each} for each in schema["type"]]
     members = schema.get("anyOf") or schema.get("oneOf")
     return [each for member in members for each in _alternatives(document, member)] if members else [schema]
 
@@ -17,6 +19,10 @@ def _values(schema):
     """Without those of `x-opt-in`, which only a request that uses a later field or route can bring about."""
     values = [schema["const"]] if "const" in schema else schema.get("enum")
     return values and [value for value in values if value not in schema.get("x-opt-in", ())]
+
+
+def _default(schema):
+    return schema.get("default", schema.get("x-default"))
 
 
 @dataclass
@@ -28,7 +34,7 @@ class _Message:
     is_request: bool
 
     def breaks(self, sent, read, where):
-        if self.is_request and sent.get("default") != read.get("default"):
+        if self.is_request and _default(sent) != _default(read):
             yield f"{where}: another default"
         for one in _alternatives(self.sender, sent):
             if one.get("type") == "null" and None in sent.get("x-opt-in", ()):
@@ -61,10 +67,18 @@ class _Message:
                 yield from self.breaks(sent[inner], read[inner], f"{where}[]")
 
 
+def _as_sent(parameter):
+    """In a header, a list of texts is one text with commas."""
+    texts, schema = {"type": "array", "items": {"type": "string"}}, parameter["schema"]
+    if parameter["in"] == "header" and texts in schema.get("anyOf", ()):
+        return schema | {"anyOf": [{"type": "string"} if each == texts else each for each in schema["anyOf"]]}
+    return schema
+
+
 def _parameters(operation):
     listed = {f"{each['in']} {each['name']}": each for each in operation.get("parameters", ())}
     required = [name for name, each in listed.items() if each.get("required")]
-    return {"properties": {name: each["schema"] for name, each in listed.items()}, "required": required}
+    return {"properties": {name: _as_sent(each) for name, each in listed.items()}, "required": required}
 
 
 def _contents(operation):

@@ -52,7 +52,19 @@ def _failure(path: str, status: int) -> dict[str, Any]:
     return {"description": description, "content": {MEDIA_TYPE: {"schema": reference(ProblemDocument)}}}
 
 
+def _for_generators(schema: dict[str, Any]) -> dict[str, Any]:
+    """Client generators drop a schema that has an object as a field's default, and with it the routes that take it."""
+    for field in schema.get("properties", {}).values():
+        if isinstance(field.get("default"), dict):
+            field["x-default"] = field.pop("default")
+    return schema
+
+
 def _complete(path: str, scopes: frozenset[str], operation: dict[str, Any]) -> None:
+    for parameter in operation.get("parameters", ()):
+        # A header that may be repeated is one list with commas, and generators take only that form.
+        if parameter["in"] == "header" and parameter["schema"].get("anyOf", [{}])[0].get("type") == "array":
+            parameter["schema"]["anyOf"][0] = {"type": "string"}
     responses = operation["responses"]
     statuses = {int(status) for status in responses if int(status) >= 400} | {403}
     if scopes is not PUBLIC:
@@ -79,7 +91,11 @@ def build_schema(app: FastAPI) -> dict[str, Any]:
     components = schema["components"]["schemas"] | declared["$defs"]
     schema["components"] = {
         # FastAPI adds its own error format, which no route answers with.
-        "schemas": {name: components[name] for name in sorted(components) if not name.endswith("ValidationError")},
+        "schemas": {
+            name: _for_generators(components[name])
+            for name in sorted(components)
+            if not name.endswith("ValidationError")
+        },
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer", "description": "Needed once keys are set."}},
     }
     return schema

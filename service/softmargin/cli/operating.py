@@ -17,13 +17,15 @@ if TYPE_CHECKING:
 
 def serve(
     host: Annotated[str, typer.Option(envvar="SOFTMARGIN_HOST", help="Any but loopback needs keys.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(envvar="SOFTMARGIN_PORT", min=0, max=65535)] = 8000,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, show_default="SOFTMARGIN_PORT, or 8000")] = None,
     workers: Annotated[int, typer.Option(envvar="SOFTMARGIN_WORKERS", min=1, help="Serving processes.")] = 1,
 ) -> None:
     """Start the HTTP service. Further settings are SOFTMARGIN_* variables."""
     from softmargin.api import server
 
-    os.environ.update(SOFTMARGIN_HOST=host, SOFTMARGIN_PORT=str(port))
+    os.environ["SOFTMARGIN_HOST"] = host
+    if port is not None:
+        os.environ["SOFTMARGIN_PORT"] = str(port)
     server.serve(workers)
 
 

@@ -111,7 +111,7 @@ def _alias_rows(connection: Connection, name: str) -> Sequence[Row[Any]]:
     return connection.execute(select(aliases).where(aliases.c.model == name).order_by(aliases.c.alias)).all()
 
 
-def _info(connection: Connection, row: Row[Any]) -> ModelInfo:
+def _info(connection: Connection, row: Row[*tuple[Any, ...]]) -> ModelInfo:
     term, pointers = search_terms.c, _alias_rows(connection, row.name)
     tags = select(term.text).where(term.model == row.name, term.version == row.latest, term.kind == "tag")
     return ModelInfo(
