@@ -89,7 +89,7 @@ def test_a_lock_has_one_holder(store):
     store.database.try_lock("one")()
 
 
-def test_damage_is_an_error_for_that_version_alone(start_service, new_store):
+def test_damage_is_an_error_for_that_version_alone(start_service, new_store, caplog):
     settings = new_store()
     http = start_service(**settings)
     train(http, "m")
@@ -106,5 +106,6 @@ def test_damage_is_an_error_for_that_version_alone(start_service, new_store):
     assert (
         "version 1" in problem(http.post("/v1/models/m/versions/1/score", json=body), 500, "corrupt_version")["detail"]
     )
+    assert "fails its checksum" in caplog.text
     assert answer(http.post("/v1/models/m/versions/2/score", json=body))["scores"] == [1]
     assert http.delete("/v1/models/m/versions/1").status_code == 204

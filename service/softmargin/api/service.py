@@ -64,5 +64,4 @@ class Service:
                     await dispatching
             await asyncio.gather(self.fit_workers.close(), self.data_workers.close())
             self.scoring_thread.shutdown(cancel_futures=True)
-            self.spool.close()
             self.store.close()

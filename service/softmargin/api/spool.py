@@ -36,9 +36,6 @@ class Spool:
         self.n_files -= 1
         self._writer.submit(file.close)  # Freeing a gigabyte takes a while.
 
-    def close(self) -> None:
-        self._writer.shutdown()
-
 
 class SpooledRequest:
     """One request's part of the spool, until `release`."""
