@@ -101,8 +101,8 @@ class Segment:
 
     def times(self, factor: fmpq | int, b_factor: int | None = None) -> "Segment":
         """With `b_factor`, the part that comes from b is multiplied by that instead."""
-        slope_factor: fmpq | int = factor if b_factor is None else b_factor
-        entries = [Entry(factor * offset, slope_factor * slope, abs(factor) * e) for offset, slope, e in self.entries]
+        slope_factor = factor if b_factor is None else b_factor
+        entries = [Entry(factor * offset, slope_factor * slope, abs(factor * e)) for offset, slope, e in self.entries]
         return Segment(entries, self.b_interval)
 
 
