@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from softmargin.cli.terminal import remark
 from softmargin.errors import NotFound, SoftmarginError
 
 if TYPE_CHECKING:
     from softmargin.operations.context import Context
+    from softmargin.schemas.fit import Notice
     from softmargin.schemas.grading import GradeRequest
     from softmargin.settings import Settings
 
@@ -52,6 +52,7 @@ def load_answers(path: Path, settings: "Settings") -> object:
 
 def read_answers(path: Path, settings: "Settings") -> object:
     """A file that is absent or broken is that student's malformed answer, and no failure of the grader."""
+    from softmargin.cli.terminal import remark
     from softmargin.grading.bodies import UNREADABLE
 
     try:
@@ -59,6 +60,13 @@ def read_answers(path: Path, settings: "Settings") -> object:
     except (OSError, ValueError, RecursionError) as error:
         remark(f"softmargin: {str(path)!r} is graded as malformed: {error}")
         return UNREADABLE
+
+
+def show_warnings(warnings: Iterable["Notice"]) -> None:
+    from softmargin.cli.terminal import remark
+
+    for warning in warnings:
+        remark(f"softmargin: warning {warning.code}: {warning.message}")
 
 
 def write(content: bytes, output: Path | None) -> None:

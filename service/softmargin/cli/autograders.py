@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from softmargin.cli.assignments import AssignmentFile, parse, read_answers, write
-from softmargin.cli.terminal import remark
+from softmargin.cli.assignments import AssignmentFile, parse, read_answers, show_warnings, write
 
 if TYPE_CHECKING:
     from softmargin.grading.course.reports import Report
@@ -33,6 +32,7 @@ def autograder(
     ] = None,
 ) -> None:
     """Write a ready autograder for Gradescope or PrairieLearn."""
+    from softmargin.cli.terminal import say
     from softmargin.grading.bodies import read_leniently
     from softmargin.grading.course import autograders
     from softmargin.grading.course.results import full_marks
@@ -44,8 +44,7 @@ def autograder(
     context, request = parse(content := assignment.read(), checks_store=False)
     autograders.check_portable(request)
     request.submissions = []
-    for warning in grading.grade(context, request).warnings:
-        remark(f"softmargin: warning {warning.code}: {warning.message}")
+    show_warnings(grading.grade(context, request).warnings)
     fields = {name: value for name, value in read_leniently(content).items() if name != "submissions"}
     content = json.dumps(fields).encode()
 
@@ -56,11 +55,11 @@ def autograder(
         varies = any(asked.fields.generate for asked in request.asked())
         ids = range(autograders.N_VARIANTS if varies else 1)
         variants = assignments.questions(context, QuestionsRequest.of(request, ids, include_key=False)).items
-        name = f"svm-{re.sub(r'[^A-Za-z0-9]+', '-', request.title).strip('-').lower()}".removesuffix("-")
-        files = autograders.prairielearn(request, content, variants, name := f"questions/{name}", image or "")
+        name = "-".join(["questions/svm", *re.findall("[a-z0-9]+", request.title.lower())])
+        files = autograders.prairielearn(request, content, variants, name, image or "")
         advice = f"Build and push the folder image as {image}, and copy {name} into your course."
     _write_all(files, output)
-    remark(f"Wrote {output}. {advice}")
+    say(f"Wrote {output}. {advice}")
 
 
 def _write_all(files: dict[str, bytes], output: Path) -> None:

@@ -7,9 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from softmargin.cli import autograders
-from softmargin.cli.assignments import AssignmentFile, load_answers, parse, read_answers, write, write_each
+from softmargin.cli.assignments import (
+    AssignmentFile,
+    load_answers,
+    parse,
+    read_answers,
+    show_warnings,
+    write,
+    write_each,
+)
 from softmargin.cli.output_files import check_output
-from softmargin.cli.terminal import remark, say
 from softmargin.errors import InvalidRequest
 
 if TYPE_CHECKING:
@@ -95,9 +102,8 @@ def grade(
     write(_render(parsed, grades, form), output)
     if feedback is not None:
         write_each(feedback, ".txt", ((each.id, letter(parsed.title, each).encode()) for each in grades.results))
-    for warning in [] if form is Output.JSON else grades.warnings:
-        if not (is_report and warning.code == "many_malformed"):  # One student is no class.
-            remark(f"softmargin: warning {warning.code}: {warning.message}")
+    if form is not Output.JSON:  # A report's one student is no class, of which many could be malformed.
+        show_warnings(each for each in grades.warnings if not (is_report and each.code == "many_malformed"))
     if any(warning.code == "ungraded" for warning in grades.warnings):
         raise typer.Exit(EXIT_UNGRADED)
 
@@ -199,6 +205,7 @@ def questions(
     """Write a printable sheet of questions for each student, and the answer key."""
     from pydantic_core import to_json
 
+    from softmargin.cli.terminal import say
     from softmargin.grading.course import sheets
     from softmargin.grading.course.exports import read_roster
     from softmargin.operations import assignments
@@ -224,7 +231,8 @@ def questions(
     write(sheets.sheets(request, found.items), output / "sheets.html")
     write(sheets.answer_key(request, found.items), output / "key.html")
     write_each(output / "students", ".html", ((each.id, sheets.sheets(request, [each])) for each in found.items))
-    say(f"Wrote {len(students)} sheets to {output}: sheets.html to print, students/ to send, and key.html to keep.")
+    n_sheets = f"{len(students)} sheet{'s' * (len(students) > 1)}"
+    say(f"Wrote {n_sheets} to {output}: sheets.html to print, students/ to send, and key.html to keep.")
 
 
 COMMANDS = (questions, grade, *autograders.COMMANDS)

@@ -5,11 +5,9 @@ from dataclasses import replace
 from itertools import islice
 
 from softmargin.errors import TimeLimitExceeded
-from softmargin.grading import hints
 from softmargin.grading.course import results
 from softmargin.grading.course.reports import REPORTS
 from softmargin.grading.course.students import Attempt, best, canonical_id, counted
-from softmargin.grading.items import answer_names
 from softmargin.operations.assignments import SolvedQuestion, limited, solve
 from softmargin.operations.context import Context
 from softmargin.schemas.grading import SINGLE_QUESTION, Asked, Attempts, GradeRequest, Grades
@@ -101,6 +99,8 @@ def _mark_generated(
     answers: list[object],
     budget: Budget,
 ) -> list[Marks]:
+    from softmargin.grading import hints
+
     places: dict[str, list[int]] = {}
     for at, attempt in enumerate(attempts):
         places.setdefault(canonical_id(attempt.id), []).append(at)
@@ -117,6 +117,8 @@ def _mark_generated(
 
 
 def _items(attempt: Attempt, marks: list[tuple[Asked, Marks]]) -> Iterator[tuple[str, ItemResult]]:
+    from softmargin.grading.items import answer_names
+
     for asked, items in marks:
         for item, mark in items.items():
             read = (asked.prefix + name for names in answer_names(item) for name in names)

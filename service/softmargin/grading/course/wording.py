@@ -65,6 +65,8 @@ def statement(fields: AssignmentQuestion, problem: Mapping[str, Any] | None) -> 
     """`problem` is the student's own, as it would be posted."""
     paragraphs = [fields.text or "", " ".join(_facts(fields, problem or {}))]
     columns, plotted = _columns(fields, problem or {}), []
+    if problem and not columns:
+        paragraphs.append("The rows are handed out separately.")
     rows = list(enumerate(zip(*columns.values(), strict=True), fields.index_base))
     if {"x1", "x2"} == columns.keys() - {"y", "weight"}:
         plotted = [(row, x1, x2, label) for row, (x1, x2, label, *_) in rows]
@@ -121,6 +123,8 @@ def _facts(fields: AssignmentQuestion, problem: Mapping[str, Any]) -> Iterator[s
         yield f"Where each row is asked about, answer for these alone: {', '.join(map(str, fields.rows))}."
     if fields.support_definition is not None:
         yield f"A support vector has {'α > 0' if fields.support_definition == 'alpha' else 'y·f(x) ≤ 1'}."
+    if fields.rubric.keys() <= {"models", "separable"}:
+        return
     places = fields.decimals
     yield "Give exact numbers, such as 2/3 or sqrt(2)" + (
         "." if places is None else f", or round to {places} decimals."
