@@ -1,5 +1,6 @@
 """Rows as CSR in JSON and as a binary body. The safetensors library writes the files, as another client would."""
 
+import hashlib
 import json
 import struct
 
@@ -8,7 +9,9 @@ import pytest
 from safetensors.numpy import load, save
 from scipy.sparse import csr_array
 
-from softmargin.errors import InvalidRequest, TooLarge
+from softmargin.errors import IdempotencyMismatch, InvalidRequest, TooLarge
+from softmargin.operations.context import Context
+from softmargin.operations.stored_requests import check_retry
 from softmargin.schemas.base import Rules
 from softmargin.schemas.binary import MEDIA_TYPE, BinaryBody
 from softmargin.schemas.parsing import Body
@@ -75,6 +78,15 @@ def test_a_job_and_its_key_take_any_form(http, name):
     for form in (dense, binary_dense):
         form["headers"] = form["headers"] | {"Idempotency-Key": "dense"}
     assert answer(http.post(path, **dense), 202) == answer(http.post(path, **binary_dense), 202)
+
+
+def test_a_key_of_store_format_1_knows_its_request_in_either_form():
+    as_released = b'{"points":[[3.0,0.0,3.0],[4.0,0.0,3.0],[1.0,0.0,1.0],[0.0,0.0,0.0]],"labels":[1,1,-1,-1],"C":2.0}'
+    first = hashlib.sha256(as_released).hexdigest()
+    for content in (as_released, binary({"points": DENSE}, labels=LABELS, C=2)["content"]):
+        check_retry(Context(SETTINGS), parse(content), first)
+    with pytest.raises(IdempotencyMismatch):
+        check_retry(Context(SETTINGS), parse(as_released.replace(b"4.0", b"5.0")), first)
 
 
 @pytest.mark.parametrize(

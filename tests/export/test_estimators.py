@@ -17,6 +17,7 @@ from softmargin.client import Client
 from softmargin.client._bodies import as_json
 from softmargin.client._estimators import portable_model
 from softmargin.errors import InvalidRequest, NotFound
+from softmargin.sklearn import SVC as CertifiedSVC
 from tests.export.calls import read
 from tests.support.requests import overlapping
 
@@ -24,6 +25,7 @@ ROWS = overlapping(100, 3)
 POINTS, SIGNS = np.array(ROWS["points"]).clip(0) * [1, 5, 0.2], np.array(ROWS["labels"])
 NAMES = np.where(SIGNS > 0, "spam", "ham")
 SVMS = [SVC(kernel="linear"), SVC(), SVC(kernel="poly", degree=2, coef0=1, gamma="auto"), NuSVC(nu=0.7), LinearSVC()]
+SVMS += [CertifiedSVC(), CertifiedSVC(kernel="linear", class_weight="balanced")]
 SVMS += [LinearSVC(fit_intercept=False), LinearSVC(intercept_scaling=10, penalty="l1")]
 
 

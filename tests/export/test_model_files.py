@@ -56,6 +56,7 @@ def score(content, row=ROW, **options):
         lambda text: text.replace("\n", "\r").encode("utf-16"),
         lambda text: "\n" + text.replace("\n", "\n \n").replace(" ", " \t") + "\n\n",
         lambda text: text.replace(" \n", "\n"),
+        lambda text: re.sub(r"( [0-9])(,?\n)", r"\1.0\2", text),
     ],
 )
 def test_a_file_gives_the_same_model_however_it_was_saved(saved):

@@ -35,7 +35,6 @@ def test_nothing_that_was_released_is_broken():
         (lambda _, schemas: schemas["Solution"]["properties"].pop("b"), True),
         (lambda _, schemas: schemas["Solution"]["properties"]["b"].update(type="string"), True),
         (lambda _, schemas: schemas["ItemResult"]["properties"]["verdict"]["enum"].append("new"), True),
-        (lambda _, schemas: schemas["Version"]["properties"]["certificate"].pop("x-opt-in"), True),
         (lambda _, schemas: schemas["Solution"]["properties"].update(new={"type": "string"}), False),
         (lambda _, schemas: schemas["TrainingRequest"]["properties"].update(new={"type": "string"}), False),
         (lambda _, schemas: schemas["TrainingRequest"]["properties"]["scaling"]["enum"].append("new"), False),
@@ -45,6 +44,13 @@ def test_the_comparison_tells_a_break_from_an_addition(change, breaks):
     changed = deepcopy(COMMITTED)
     change(changed["paths"], changed["components"]["schemas"])
     assert any(breaking_changes(COMMITTED, changed)) is breaks
+
+
+def test_a_null_in_an_answer_is_a_break_unless_only_a_later_route_brings_it_about():
+    changed = deepcopy(COMMITTED)
+    del changed["components"]["schemas"]["Version"]["properties"]["certificate"]["x-opt-in"]
+    found = breaking_changes(json.loads(RELEASED[0].read_text(encoding="utf-8")), changed)
+    assert any(each.endswith("certificate: another type") for each in found)
 
 
 def with_examples(path, operation):

@@ -136,7 +136,7 @@ def test_an_imported_version_is_listed_shown_and_compared(page, http, name):
     answer(http.post(f"/v1/models/{name}/import", files={"file": exported}), 201)
     page.goto(f"#/models/{name}")
     expect(cells(page, "Versions", "Status")).to_have_text(["optimal", "imported"])
-    page.get_by_role("link", name="Version 2").click()
+    page.get_by_role("link", name="Version 2", exact=True).click()
     expect(figure(page, "Imported from")).to_have_text("libsvm")
     page.goto(f"#/models/{name}")
     page.get_by_role("link", name="with the latest").click()

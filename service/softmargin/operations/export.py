@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic_core import to_json
@@ -125,7 +125,8 @@ def _onnx(context: Context, resolved: Resolved, served: Served) -> ExportedFile:
     metadata = facts | {"sigmoid": served.sigmoid and served.sigmoid._asdict()}
     as_texts = {name: to_json(value).decode() for name, value in metadata.items()}
     graph = build_graph(served.model, context.budget(), as_texts, medians)
-    runtime, points = ReferenceEvaluator(graph), _probe_points(context, resolved, served)
+    runtime: Any = ReferenceEvaluator(graph)
+    points = _probe_points(context, resolved, served)
     difference = score_difference(lambda rows: runtime.run(None, {"points": to_dense(rows)})[0], served.model, points)
     return ExportedFile(graph.SerializeToString(), _rounding_warning(difference))
 

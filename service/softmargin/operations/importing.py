@@ -220,7 +220,7 @@ def _served(incoming: Incoming, version: VersionContent) -> Served:
         version.feature_names,
         version.positive_label,
         negative_label=version.negative_label,
-        sigmoid=calibration and Sigmoid(calibration.slope, calibration.intercept),
+        sigmoid=None if calibration is None else Sigmoid(calibration.slope, calibration.intercept),
         preprocessor=incoming.preprocessor,
         source=incoming.facts.source,
     )

@@ -18,7 +18,8 @@ ExportFormat = Literal["joblib", "json", "onnx", "libsvm", "liblinear"]
 FORMAT: Literal["softmargin-model"] = "softmargin-model"
 
 _Numbers = Annotated[list[float], Field(fail_fast=True)]
-_Columns = Annotated[list[int], Field(fail_fast=True)]
+_Whole = Annotated[int, Field(strict=False)]  # JSON does not tell 3.0 from 3.
+_Columns = Annotated[list[_Whole], Field(fail_fast=True)]
 
 
 class _Imported(ResponseSchema):
@@ -57,7 +58,7 @@ class ModelFacts(_Imported):
     """How its training file was read, so that a test file is read alike."""
     description: Description | None = None
     tags: Tags | None = None
-    n_support: Annotated[int, Field(ge=0)] | None = None
+    n_support: Annotated[_Whole, Field(ge=0)] | None = None
     w_norm: NonNegative | None = None
     """‖w‖ after scaling. An import works it out if it is null."""
     scaled: Scaled | None = None
@@ -69,8 +70,8 @@ class FileIdentity(_Imported):
     format_version: Literal[1, 2] = Field(json_schema_extra={"x-opt-in": [2]})
     """2 for a model with a threshold or preprocessing, for which a scorer of version 1 would go wrong."""
     model: str
-    version: int
-    n_features: Annotated[int, Field(ge=1)]
+    version: _Whole
+    n_features: Annotated[_Whole, Field(ge=1)]
 
 
 class ModelNumbers(_Imported):
@@ -94,7 +95,7 @@ class ImportedModel(ExportedModel):
     """One that was converted from a scikit-learn `estimator` comes from no model and version."""
 
     model: ShortText = ""
-    version: int = 0
+    version: _Whole = 0
     estimator: ShortText | None = None
 
 

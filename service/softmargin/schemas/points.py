@@ -142,7 +142,7 @@ class SparseRows(RequestSchema):
         return points
 
     def _refuse_a_repeated_column(self) -> None:
-        rows = np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr.astype(np.int64)))
+        rows = np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr).tolist())
         repeated = np.ones(len(rows), bool)
         repeated[np.unique(rows * self.n_features + self.indices.astype(np.int64), return_index=True)[1]] = False
         _refuse_first(repeated, ("indices",), "Its row has this column already. Send each entry once")
