@@ -24,5 +24,5 @@ def comparable(output):
 
 
 def write_tutorial_files():
-    (code,) = blocks("tutorial.md", "python")
-    exec(code, {})
+    for code in blocks("tutorial.md", "python"):
+        exec(code, {})

@@ -12,8 +12,9 @@ import pytest
 
 from softmargin.cli.explaining import in_our_terms
 from softmargin.cli.options import Reading, Ties
-from softmargin.cli.problem import Candidates, Fitting, Validation
+from softmargin.cli.problem import Candidates, Fitting, Preprocessing, Validation
 from softmargin.schemas.datasets import UploadOptions
+from softmargin.schemas.preprocessing import PreprocessingRequest, TextRequest
 from softmargin.schemas.search import SearchRequest
 from softmargin.schemas.training import TrainingRequest
 from tests.support.requests import answer, overlapping
@@ -200,7 +201,7 @@ def test_a_mistake_is_explained_in_the_commands_own_terms(cli, command, code, me
         ("Set `header=false` or `index_column=true`.", "Set --no-header or --index-column."),
         ("Try `label_column=my class` or `format`.", "Try `--label-column 'my class'` or --file-format."),
         ("Raise time_limit, or set scaling.", "Raise --time-limit, or set --scaling."),
-        ("Column 'time_limit' and `unknown` stay.", "Column 'time_limit' and `unknown` stay."),
+        ("Column 'time_limit' and `no_option` stay.", "Column 'time_limit' and `no_option` stay."),
     ],
 )
 def test_fields_in_a_message_become_options(theirs, ours):
@@ -222,12 +223,14 @@ def choices(annotation):
 
 
 def test_the_options_and_their_choices_are_the_services():
-    groups = Reading, Ties, Candidates, Fitting, Validation
+    groups = Reading, Ties, Candidates, Fitting, Preprocessing, Validation
     options = {field.name: field.type for group in groups for field in fields(group)}
     schema_fields = UploadOptions.model_fields | SearchRequest.model_fields | TrainingRequest.model_fields
+    schema_fields |= PreprocessingRequest.model_fields | TextRequest.model_fields
     without_option = {"points", "labels", "dataset", "model", "version", "kernels", "sample_weights", "feature_names"}
+    without_option |= {"records", "negative_label", "preprocessing", "text"}
     assert schema_fields.keys() - options.keys() == without_option
-    for name in (schema_fields.keys() & options.keys()) - {"class_weights"}:
+    for name in (schema_fields.keys() & options.keys()) - {"class_weights", "column_types"}:
         assert choices(options[name]) == choices(schema_fields[name].annotation), name
 
 

@@ -9,14 +9,14 @@ from dataclasses import fields
 import typer
 
 from softmargin.cli.options import Reading, Ties
-from softmargin.cli.problem import Candidates, Fitting, Validation
+from softmargin.cli.problem import Candidates, Fitting, Preprocessing, Validation
 from softmargin.cli.terminal import remark
 from softmargin.errors import SoftmarginError, Unauthorized
 
 _FAILED = 1
 _FLAGS = {
     field.name: "--" + field.name.replace("_", "-")
-    for group in (Reading, Ties, Candidates, Fitting, Validation)
+    for group in (Reading, Ties, Candidates, Fitting, Preprocessing, Validation)
     for field in fields(group)
 } | {"format": "--file-format", "tags": "--tag", "kernels": "--kernel"}
 _FLAGS |= {name: "--" + name.replace("_", "-") for name in ("required_accuracy", "kind", "version")}
@@ -41,6 +41,7 @@ def explained() -> Iterator[None]:
 def in_our_terms(text: str) -> str:
     text = re.sub(r"`(\w+)(?:=([^`]*))?`", _as_option, text)
     text = re.sub(r"(?:(?<=[Ss]et )|(?<=[Rr]aise )|(?<=its ))(scaling|time_limit)()\b", _as_option, text)
+    text = text.replace('"probability": true', "--probability").replace('"analyzer": "char"', "`--analyzer char`")
     return re.sub(r"GET /v1/models(?:/([\w.-]+)(?:/versions)?)?(?= lists)", _as_command, text)
 
 
@@ -68,4 +69,6 @@ def _lines(error: SoftmarginError | OSError) -> list[str]:
 
 
 def _option_at(pointer: str) -> str:
+    if pointer.startswith("/records"):  # Its further steps are the user's own column names.
+        return "--record: "
     return next((f"{_FLAGS[step]}: " for step in reversed(pointer.split("/")) if step in _FLAGS), "")

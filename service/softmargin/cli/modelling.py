@@ -1,5 +1,7 @@
 """Commands that train and use models. Each imports the client only once its options have passed."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,7 +22,7 @@ from softmargin.cli.options import (
     with_groups,
 )
 from softmargin.cli.output_files import check_output, choose_format, write_predictions
-from softmargin.cli.problem import Candidates, Fitting, Validation, training_options
+from softmargin.cli.problem import Candidates, Fitting, Preprocessing, Validation, training_options
 
 
 def _file(text: str) -> Any:
@@ -38,6 +40,7 @@ def train(
     name: Annotated[str | None, typer.Option(help="The model's name. Default: the file's.")] = None,
     candidates: Candidates,
     fitting: Fitting,
+    preprocessing: Preprocessing,
     validation: Validation,
     ties: Ties,
     reading: Reading,
@@ -48,7 +51,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train on a file and store the model's next version. Several kernels or Cs are compared, and the best is kept."""
-    options = training_options(candidates, fitting, validation) | given(ties)
+    options = training_options(candidates, fitting, validation) | preprocessing.options() | given(ties)
     from softmargin.cli import reports, terminal
     from softmargin.cli.session import session
 
@@ -68,8 +71,11 @@ def train(
 @with_groups
 def predict(
     model: Model,
-    file: Annotated[Path, _file("Rows, with or without labels:")],
+    file: Annotated[Path | None, _file("Rows, with or without labels:")] = None,
     *,
+    record: Annotated[
+        list[str] | None, typer.Option(metavar="JSON", help='A row such as {"age": 41}, for the file. May be repeated.')
+    ] = None,
     version: Ref = "latest",
     output: Annotated[Path | None, _output("Write every row's score and prediction to this CSV file.")] = None,
     ties: Ties,
@@ -77,7 +83,10 @@ def predict(
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score and classify the rows of a file."""
+    """Score and classify the rows of a file, or records."""
+    if (file is None) == (record is None):
+        raise typer.BadParameter("Give a file of rows, or else --record.", param_hint="FILE")
+    records = list(map(_record, record or ()))
     check_output(output, file)
     from softmargin.cli import reports, terminal
     from softmargin.cli.session import session
@@ -85,9 +94,9 @@ def predict(
     with session(url) as service:
         number = service.client.version(model, version).version
         unlabelled = reading if reading.label_column else replace(reading, label_column="none")
-        dataset = service.upload(file, unlabelled, model=model, version=number)
+        rows = records if file is None else service.upload(file, unlabelled, model=model, version=number)
         with terminal.working("Predicting"):
-            answer = service.client.predict(model, dataset, version=number, **given(ties))
+            answer = service.client.predict(model, rows, version=number, **given(ties))
         if output is not None:
             write_predictions(output, answer)
             terminal.remark(f"Wrote {output}.")
@@ -95,6 +104,7 @@ def predict(
             terminal.show_json(answer)
         else:
             reports.show_predictions(answer, output)
+        reports.show_warnings(answer.warnings or ())
 
 
 @with_groups
@@ -124,6 +134,7 @@ def evaluate(
             terminal.show_json(answer)
         else:
             reports.show_evaluation(answer, required_accuracy)
+        reports.show_warnings(answer.warnings or ())
     if answer.summary.passed is False:
         raise typer.Exit(CHECK_FAILED)
 
@@ -135,8 +146,12 @@ def plot(
     *,
     version: Ref = "latest",
     kind: Annotated[
-        Literal["boundary", "scores", "losses", "search"] | None,
-        typer.Option("--kind", metavar="KIND", help="boundary (default for two features), scores, losses or search."),
+        Literal["boundary", "scores", "losses", "search", "roc", "precision_recall", "calibration"] | None,
+        typer.Option(
+            "--kind",
+            metavar="KIND",
+            help="boundary (default for two features), scores, losses, search, roc, precision_recall or calibration.",
+        ),
     ] = None,
     output: Annotated[Path | None, _output("An .svg or .png file. Default: named after the model.")] = None,
     image_format: Annotated[
@@ -146,7 +161,7 @@ def plot(
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw a model's boundary and margins, its scores, the losses or its search."""
+    """Draw a model's boundary and margins, its scores, the losses, its search, or curves such as the ROC."""
     check_output(output, file)
     chosen = choose_format(output, image_format, ("svg", "png"))
     from softmargin.cli import reports, terminal
@@ -197,6 +212,13 @@ def models(
             else:
                 reports.show_version(found)
             reports.show_warnings(found.warnings)
+
+
+def _record(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(text), dict):
+            return record
+    raise typer.BadParameter("""Write one JSON object, such as '{"age": 41}'.""", param_hint="--record")
 
 
 COMMANDS = (train, predict, evaluate, plot, models)

@@ -61,11 +61,14 @@ class Reading:
 
 @dataclass(frozen=True)
 class Ties:
+    threshold: Annotated[
+        float | None, typer.Option(help="Scores above this predict +1. Default: 0, or the model's.")
+    ] = None
     tie_policy: Annotated[
         Literal["positive", "negative", "abstain"] | None,
-        typer.Option(metavar="POLICY", help="What a score of zero predicts: positive, negative or abstain."),
+        typer.Option(metavar="POLICY", help="What a score at the threshold predicts: positive, negative or abstain."),
     ] = None
-    tie_tolerance: Annotated[float | None, typer.Option(help="Any |score| up to this is a tie too.")] = None
+    tie_tolerance: Annotated[float | None, typer.Option(help="A score this near the threshold is a tie too.")] = None
 
 
 def name_after(file: Path) -> str:

@@ -1,13 +1,19 @@
 """The files that commands write."""
 
 import csv
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
+from softmargin.spreadsheets import without_formulas
+
 if TYPE_CHECKING:
     from softmargin.client import Predictions
+
+_INTEGER = re.compile(r"-?[0-9]+")
 
 
 def check_output(output: Path | None, source: Path | None = None) -> None:
@@ -30,7 +36,21 @@ def choose_format(output: Path | None, asked: str | None, known: tuple[str, ...]
 
 
 def write_predictions(output: Path, answer: "Predictions") -> None:
-    with output.open("w", newline="") as stream:
+    columns: dict[str, Iterable[object]] = {
+        "score": answer.scores,
+        "prediction": answer.predictions,
+        "tie": map(int, answer.ties),
+    }
+    if answer.classes is not None:
+        cells = {
+            name: name if _INTEGER.fullmatch(name) else without_formulas(name)
+            for name in set(answer.classes)
+            if name is not None
+        }
+        columns["class"] = (name and cells[name] for name in answer.classes)
+    if answer.probabilities is not None:
+        columns["probability"] = answer.probabilities
+    with output.open("w", encoding="utf-8", newline="") as stream:
         table = csv.writer(stream, lineterminator="\n")
-        table.writerow(("score", "prediction", "tie"))
-        table.writerows(zip(answer.scores, answer.predictions, map(int, answer.ties), strict=True))
+        table.writerow(columns)
+        table.writerows(zip(*columns.values(), strict=True))

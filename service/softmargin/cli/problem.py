@@ -23,6 +23,10 @@ def _model(text: str, *names: str, **options: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="The model", show_default=False, **options)
 
 
+def _table(text: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Categories, text and gaps", show_default=False, **options)
+
+
 def _search(text: str, *names: str, **options: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="Cross-validation", show_default=False, **options)
 
@@ -61,9 +65,31 @@ class Fitting:
     hard_margin: Annotated[bool | None, _model("Allow no slack.", "--hard-margin")] = None
     loss: Annotated[Literal["sum", "mean"] | None, _model("Default sum.")] = None
     class_weights: Annotated[str | None, _model("balanced, or POSITIVE:NEGATIVE such as 3:1.", metavar="W")] = None
+    probability: Annotated[bool | None, _model("Also learn to give probabilities.", "--probability")] = None
     time_limit: Annotated[float | None, _model("Seconds, default 60.")] = None
     description: Annotated[str | None, _model("Kept with the version.")] = None
     tags: Annotated[list[str] | None, _model("Kept with the version. May be repeated.", "--tag")] = None
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    missing: Annotated[
+        Literal["median", "refuse"] | None, _table("A missing number: median (default) or refuse.", metavar="RULE")
+    ] = None
+    unknown: Annotated[
+        Literal["ignore", "refuse"] | None, _table("An unseen category: ignore (default) or refuse.", metavar="RULE")
+    ] = None
+    analyzer: Annotated[
+        Literal["word", "char"] | None, _table("Text by word (default) or, as for Chinese, by char.", metavar="UNIT")
+    ] = None
+    ngrams: Annotated[str | None, _table("The fewest and most of those in a term. Default 1,1.", metavar="N,M")] = None
+    min_df: Annotated[int | None, _table("Keep terms that this many rows hold. Default 1.")] = None
+
+    def options(self) -> dict[str, Any]:
+        fields = given(self) | ({} if self.ngrams is None else {"ngrams": _ngrams(self.ngrams)})
+        if text := {name: fields.pop(name) for name in ("analyzer", "ngrams", "min_df") if name in fields}:
+            fields["text"] = text
+        return {"preprocessing": fields} if fields else {}
 
 
 @dataclass(frozen=True)
@@ -97,6 +123,14 @@ def _gamma(text: str) -> float | str:
         return text if text == "scale" else float(text)
     except ValueError:
         raise typer.BadParameter(f"{text!r} is neither a number nor scale.", param_hint="--gamma") from None
+
+
+def _ngrams(text: str) -> list[int]:
+    try:
+        shortest, longest = map(int, text.split(","))
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not like 1,2.", param_hint="--ngrams") from None
+    return [shortest, longest]
 
 
 def _class_weights(text: str) -> dict[str, float]:

@@ -16,6 +16,14 @@ from softmargin.schemas.search import SearchReport
 _MOST_LISTED = 8
 _MOST_ROWS = 20
 _PREDICTIONS: dict[Literal[1, -1] | None, str] = {1: "+1", -1: "-1", None: "abstain"}
+_METRICS = {
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "balanced_accuracy": "balanced accuracy",
+    "roc_auc": "ROC AUC",
+    "average_precision": "average precision",
+}
 
 
 def show_warnings(notices: Iterable[Notice]) -> None:
@@ -48,6 +56,8 @@ def show_version(version: Version) -> None:
         _show_search(version.search)
         say()
     settings, solution, certificate = version.settings, version.solution, version.certificate
+    table = version.preprocessing
+    w = solution.w if table is None else None  # `softmargin weights` has a table's, by name.
     facts = {
         "model": f"{version.model}, version {version.version}",
         "aliases": ", ".join(version.aliases),
@@ -56,8 +66,11 @@ def show_version(version: Version) -> None:
         "kernel": _kernel(settings.kernel),
         "C": _known_cost(settings),
         "scaling": settings.scaling,
-        "w": solution.w and _some([_number(weight) for weight in solution.w]),
-        "b": solution.w and _number(solution.b),
+        "features": table and f"{version.n_features:,}, from {_count(len(table.columns), 'column')}",
+        "threshold": settings.threshold and f"{settings.threshold:g}",
+        "probabilities": version.calibration and f"from held-out scores on {version.calibration.folds} folds",
+        "w": w and _some([_number(weight) for weight in w]),
+        "b": w and _number(solution.b),
         "margin width": solution.margin_width and _number(solution.margin_width),
     }
     if certificate is None or version.summary is None:
@@ -93,6 +106,11 @@ def show_evaluation(evaluation: Evaluation, required_accuracy: float | None) -> 
         ("class +1", f"{confusion.tp:,} right, {confusion.fn:,} wrong"),
         ("class -1", f"{confusion.tn:,} right, {confusion.fp:,} wrong"),
     ]
+    if evaluation.threshold:
+        facts.append(("threshold", f"{evaluation.threshold:g}"))
+    facts += [
+        (name, f"{value:.4f}") for field, name in _METRICS.items() if (value := getattr(summary, field)) is not None
+    ]
     if summary.n_ties:
         facts.append(("ties", f"{summary.n_ties:,}, under the policy {evaluation.tie_policy}"))
     facts += [("margin violations", f"{summary.n_margin_violations:,}"), ("mean hinge", _number(summary.hinge_mean))]
@@ -105,11 +123,19 @@ def show_evaluation(evaluation: Evaluation, required_accuracy: float | None) -> 
 def show_predictions(answer: Predictions, output: Path | None) -> None:
     total = len(answer.scores)
     if output is None:
-        rows = (
-            (str(row), _number(answer.scores[row]), _PREDICTIONS[answer.predictions[row]], "tie" * answer.ties[row])
-            for row in range(min(total, _MOST_ROWS))
-        )
-        show_table(rows, ("row", "score", "prediction", ""), numeric=(0, 1, 2))
+        shown = range(min(total, _MOST_ROWS))
+        columns = {
+            "row": [str(row) for row in shown],
+            "score": [_number(answer.scores[row]) for row in shown],
+            "prediction": [_PREDICTIONS[answer.predictions[row]] for row in shown],
+        }
+        if answer.probabilities is not None:
+            columns["P(+1)"] = [f"{answer.probabilities[row]:.3f}" for row in shown]
+        numeric = range(len(columns))
+        if answer.classes is not None:
+            columns["class"] = [answer.classes[row] or "" for row in shown]
+        columns[""] = ["tie" * answer.ties[row] for row in shown]
+        show_table(zip(*columns.values(), strict=True), list(columns), numeric)
         if total > _MOST_ROWS:
             say(f"... and {total - _MOST_ROWS:,} more. --output FILE.csv or --json gives them all.")
     counts = (f"{n:,} as {name}" for value, name in _PREDICTIONS.items() if (n := answer.predictions.count(value)))

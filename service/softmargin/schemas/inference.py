@@ -15,7 +15,7 @@ Datatype = Literal[NumberType, "BYTES"]
 OutputName = Literal["score", "prediction", "tie", "probability"]
 
 _EXAMPLE: dict[str, Any] = {"inputs": [{"name": "points", "shape": [2, 2], "datatype": "FP64", "data": [3, 1, 1, 2]}]}
-_VALUES = {"type": "array", "items": {"type": ["number", "boolean", "string", "null"]}}
+_VALUES = {"type": "array", "items": {"anyOf": [{"type": ["number", "boolean"]}, {"type": ["string", "null"]}]}}
 
 
 def _rows_by_features(shape: list[int], info: ValidationInfo) -> list[int]:

@@ -12,11 +12,10 @@ from softmargin.grading.course.results import full_marks, is_final, item_names
 from softmargin.grading.course.students import canonical_id, is_email
 from softmargin.schemas.classes import Gradebook
 from softmargin.schemas.grading import GradeRequest, Result, Student
+from softmargin.spreadsheets import without_formulas
 
 Rows = Iterator[list[str]]
 
-# Where a formula can start: in front, or after what another locale's spreadsheet takes for the end of a cell.
-_FORMULA = re.compile(r"""(^|[;,])(?=[\s"]*[=+\-@＝＋－＠])""")
 _CANVAS_MAXIMA = "Points Possible"
 _CANVAS_DROPS = re.compile("(Current|Final|Override) (Score|Points|Grade)")
 _UNKNOWN = Student(line=0)
@@ -90,7 +89,7 @@ def _totals(result: Result) -> list[str]:
 
 
 def _as_text(value: str | int) -> str:
-    return _FORMULA.sub(r"\1'", one_line(value))
+    return without_formulas(one_line(value))
 
 
 _ROWS: dict[Gradebook, Callable[[GradeRequest, list[Result]], Rows]] = {
