@@ -9,7 +9,7 @@ from tests.support.requests import answer, overlapping, train
 from tests.web.browsing import open_playground
 
 SCORE_GRID = """async ([problem, fit, xs, ys]) => {
-    const { scoreGrid } = await import(new URL("web/decision.js", location));
+    const { scoreGrid } = await import(new URL("web/playground/decision.js", location));
     return [...scoreGrid(problem, fit, xs, ys)];
 }"""
 PIXELS = "rows => rows.map(row => [row.transform.baseVal[0].matrix.e, row.transform.baseVal[0].matrix.f])"

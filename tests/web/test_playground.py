@@ -38,7 +38,7 @@ def test_a_rounded_number_does_not_pass_for_an_exact_one(page):
     expected |= {9999.7: "10000", 123456.7: "123457", 0: "0"}
     page.goto("#/jobs")
     shown = """async values => {
-        const { rounded } = await import(new URL("web/format.js", location));
+        const { rounded } = await import(new URL("web/shared/format.js", location));
         return values.map(value => rounded(value));
     }"""
     assert page.evaluate(shown, list(expected)) == list(expected.values())

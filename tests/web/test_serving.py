@@ -10,9 +10,9 @@ from tests.web.browsing import address_of, figure, press, settle
 
 def test_the_page_and_its_files_come_from_the_package(http):
     folder = files("softmargin") / "web"
-    assert http.get("/").content == (folder / "index.html").read_bytes()
-    for file in folder.iterdir():
-        response = http.get(f"/web/{file.name}")
+    assert (folder / "playground" / "screen.html").read_text("utf-8") in http.get("/").text
+    for file in folder.rglob("*.*"):
+        response = http.get(f"/web/{file.relative_to(folder)}")
         assert response.content == file.read_bytes()
         assert file.name.rpartition(".")[2].replace("js", "javascript") in response.headers["content-type"]
 
@@ -30,7 +30,7 @@ def test_an_unchanged_file_is_checked_and_not_sent_again(http):
     assert http.get("/web/main.js", headers={"If-None-Match": first.headers["etag"]}).status_code == 304
 
 
-@pytest.mark.parametrize("file", ["missing.js", "%2E%2E", "..%2Fsettings.py", "%00", "a" * 300])
+@pytest.mark.parametrize("file", ["missing.js", "shared", "shared/..%2F..%2Fsettings.py", "%2E%2E", "..%2Fsettings.py", "%00", "a" * 300])
 def test_no_other_file_is_served(http, file):
     problem(http.get(f"/web/{file}"), 404, "not_found")
 

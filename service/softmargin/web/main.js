@@ -1,31 +1,29 @@
 // Shows the view that the address names.
 
-import { comparisonView } from "./comparison.js";
-import { byId, fill, h } from "./dom.js";
-import { jobsView } from "./jobs.js";
-import { askForKey } from "./key.js";
-import { NAME } from "./links.js";
-import { modelsView, modelView } from "./models.js";
-import { showOutcome } from "./notices.js";
-import { openPlayground } from "./playground.js";
-import { versionView } from "./version.js";
+import { jobsView } from "./jobs/jobs.js";
+import { openPlayground } from "./playground/playground.js";
+import { REGISTRY_ROUTES } from "./registry/routes.js";
+import { byId, fill, h } from "./shared/dom.js";
+import { askForKey } from "./shared/key.js";
+import { NAME } from "./shared/links.js";
+import { showOutcome } from "./shared/notices.js";
 
-const ROUTES = [
-  ["models", "Models", modelsView],
-  ["models/*", "Models", modelView],
-  ["models/*/versions/*", "Models", versionView],
-  ["compare/*/*/*/*", "Models", comparisonView],
-  ["jobs", "Jobs", jobsView],
-];
+// Each section's views by path. A view is given the name at each *, and gives its elements.
+const SECTIONS = {
+  Models: REGISTRY_ROUTES,
+  Jobs: { jobs: jobsView },
+};
 
 async function missingView() {
   return [h("h1", {}, "No such view"), h("p", {}, h("a", { href: "#/playground" }, "Go to the playground"))];
 }
 
 function resolve(hash) {
-  for (const [path, section, view] of ROUTES) {
-    const match = hash.match(`^#/${path.replaceAll("*", `(${NAME})`)}$`);
-    if (match) return { section, view: () => view(...match.slice(1)) };
+  for (const [section, routes] of Object.entries(SECTIONS)) {
+    for (const [path, view] of Object.entries(routes)) {
+      const match = hash.match(`^#/${path.replaceAll("*", `(${NAME})`)}(?:\\?.*)?$`);
+      if (match) return { section, view: () => view(...match.slice(1)) };
+    }
   }
   const [playground, query] = hash.match(/^(?:#\/?|#\/playground(?:\?(.*))?)?$/) ?? [];
   return playground === undefined ? { section: "Not found", view: missingView } : { section: "Playground", query };
@@ -38,10 +36,10 @@ function show() {
     link.ariaCurrent = link.textContent === section ? "page" : null;
   }
   byId("playground").hidden = Boolean(view);
-  byId("registry").hidden = !view;
+  byId("view").hidden = !view;
   // Each view has an element of its own, so that one that is slow to load cannot cover the next.
   const place = h("div", { class: "view" });
-  fill(byId("registry"), place);
+  fill(byId("view"), place);
   if (view) showOutcome(place, view);
   else openPlayground(query);
 }

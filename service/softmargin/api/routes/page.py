@@ -1,6 +1,11 @@
 """The web page: files from the package, which call the same API as any other client."""
 
+import re
+from functools import cache
+from importlib.resources import files
+
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
 from starlette.staticfiles import StaticFiles
 
 from softmargin.api.access import public
@@ -23,13 +28,23 @@ _POLICY = (
 _HEADERS = {"Content-Security-Policy": "; ".join(_POLICY), "Cache-Control": "no-cache"}
 
 
+@cache
+def _markup() -> str:
+    """index.html, with the file of a screen in place of each `<!-- include FILE -->`."""
+
+    def read(file: str) -> str:
+        return files("softmargin").joinpath("web").joinpath(file).read_text("utf-8")
+
+    return re.sub(r"<!-- include (\S+) -->", lambda found: read(found[1]), read("index.html"))
+
+
 @router.api_route("/", methods=["GET", "HEAD"])
 @public
-async def page(request: Request) -> Response:
-    return await page_file(request, "index.html")
+async def page() -> Response:
+    return HTMLResponse(_markup(), headers=_HEADERS)
 
 
-@router.api_route("/web/{file}", methods=["GET", "HEAD"])
+@router.api_route("/web/{file:path}", methods=["GET", "HEAD"])
 @public
 async def page_file(request: Request, file: str) -> Response:
     response = await _FILES.get_response(file, request.scope)

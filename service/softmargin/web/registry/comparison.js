@@ -1,10 +1,10 @@
 // Two versions side by side.
 
-import { get, versionPath } from "./api.js";
-import { card, field, h } from "./dom.js";
-import { explained, fitFigures, keptFigures, settingsFigures } from "./figures.js";
-import { comparisonAddress, NAME, trail, versionLink } from "./links.js";
-import { warningNotices } from "./notices.js";
+import { get, versionPath } from "../shared/api.js";
+import { card, field, h } from "../shared/dom.js";
+import { explained, fitFigures, keptFigures, settingsFigures } from "../shared/figures.js";
+import { comparisonAddress, NAME, trail, versionLink } from "../shared/links.js";
+import { warningNotices } from "../shared/notices.js";
 import { pictureCard } from "./pictures.js";
 
 const nameOf = ({ model, version }) => `${model}, version ${version}`;

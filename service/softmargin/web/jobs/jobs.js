@@ -1,11 +1,11 @@
 // Training jobs, newest first, kept up to date while they are in view.
 
-import { call, get } from "./api.js";
-import { badge, button, field, h, records } from "./dom.js";
-import { moment } from "./format.js";
-import { versionLink } from "./links.js";
-import { showOutcome } from "./notices.js";
-import { PAGE_ITEMS, pagedList } from "./paging.js";
+import { call, get } from "../shared/api.js";
+import { badge, button, field, h, records } from "../shared/dom.js";
+import { moment } from "../shared/format.js";
+import { versionLink } from "../shared/links.js";
+import { showOutcome } from "../shared/notices.js";
+import { PAGE_ITEMS, pagedList } from "../shared/paging.js";
 
 const STATUSES = ["running", "queued", "succeeded", "failed", "cancelled"];
 const ACTIVE_POLL_MS = 1000;

@@ -1,7 +1,7 @@
 // Keeps one fit in flight, and sends the newest problem after it. A request is never aborted, because the service
 // answers a hang-up by killing the warm worker that the next fit needs.
 
-import { call } from "./api.js";
+import { call } from "../shared/api.js";
 import { hasBothClasses, requestOf } from "./problem.js";
 
 const TIME_LIMIT_SECONDS = 10; // Every later edit waits for the fit in flight.

@@ -1,8 +1,8 @@
 // A version's plots, which the service draws. An <img> cannot send the key, so each is fetched first.
 
-import { get, versionPath } from "./api.js";
-import { card, h } from "./dom.js";
-import { showOutcome } from "./notices.js";
+import { get, versionPath } from "../shared/api.js";
+import { card, h } from "../shared/dom.js";
+import { showOutcome } from "../shared/notices.js";
 
 const KINDS = {
   boundary: ["Boundary", "The training rows with the boundary and its margins"],

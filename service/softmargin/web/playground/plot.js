@@ -1,6 +1,6 @@
 // The playground's plot: keeps its axes, and redraws the layers that have changed.
 
-import { fill, svg } from "./dom.js";
+import { fill, svg } from "../shared/dom.js";
 import { gridLayer, pointLayer, regionLayers } from "./layers.js";
 import { axesOf, frameOf } from "./viewport.js";
 

@@ -1,9 +1,9 @@
 // What the plot is made of: the grid, the regions of f, and the points with their marks.
 
+import { svg } from "../shared/dom.js";
+import { rounded, subscripted } from "../shared/format.js";
 import { outlines } from "./contours.js";
 import { scoreGrid } from "./decision.js";
-import { svg } from "./dom.js";
-import { rounded, subscripted } from "./format.js";
 
 const CELL = 3;
 const RIM = 2; // Cells beyond each side of the plot, where the outlines close.

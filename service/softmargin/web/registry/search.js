@@ -1,7 +1,7 @@
 // The candidates of a cross-validated search, best first.
 
-import { badge, card, h, table } from "./dom.js";
-import { costText, kernelText, number, words } from "./format.js";
+import { badge, card, h, table } from "../shared/dom.js";
+import { costText, kernelText, number, words } from "../shared/format.js";
 
 export function searchCard({ metric, folds, seed, best, candidates }) {
   const winner = candidates[best];

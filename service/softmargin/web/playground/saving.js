@@ -1,10 +1,10 @@
 // Stores the playground's problem as a model's next version.
 
-import { call } from "./api.js";
-import { openDialog } from "./dialog.js";
-import { field, h } from "./dom.js";
-import { NAME, versionLink } from "./links.js";
-import { showOutcome } from "./notices.js";
+import { call } from "../shared/api.js";
+import { openDialog } from "../shared/dialog.js";
+import { field, h } from "../shared/dom.js";
+import { NAME, versionLink } from "../shared/links.js";
+import { showOutcome } from "../shared/notices.js";
 import { requestOf } from "./problem.js";
 
 const NAME_RULE = "Up to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit";

@@ -1,6 +1,6 @@
 // A problem as a link and as a curl command. Neither holds the key.
 
-import { Failure } from "./api.js";
+import { Failure } from "../shared/api.js";
 import { EMPTY, isPoint, MOST_POINTS, requestOf, SETTINGS } from "./problem.js";
 
 const LONGEST_NAME = 256;

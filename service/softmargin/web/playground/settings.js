@@ -1,6 +1,6 @@
 // The form of the kernel, C and the other settings.
 
-import { byId } from "./dom.js";
+import { byId } from "../shared/dom.js";
 import { SETTINGS } from "./problem.js";
 
 const shortened = (value, digits) => Number(value.toPrecision(digits));

@@ -1,8 +1,8 @@
 // Opening or dropping a file, and the questions that it may raise.
 
-import { openDialog } from "./dialog.js";
-import { byId, field, fill, h } from "./dom.js";
-import { failureNotice, showOutcome, warningNotices } from "./notices.js";
+import { openDialog } from "../shared/dialog.js";
+import { byId, field, fill, h } from "../shared/dom.js";
+import { failureNotice, showOutcome, warningNotices } from "../shared/notices.js";
 import { isPoint } from "./problem.js";
 import { readTable, refuse } from "./upload.js";
 

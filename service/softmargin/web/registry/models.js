@@ -1,11 +1,11 @@
 // The list of models, and one model with its versions and aliases.
 
+import { get } from "../shared/api.js";
+import { badge, card, h, records } from "../shared/dom.js";
+import { costText, kernelText, moment, number, share } from "../shared/format.js";
+import { comparisonLink, modelLink, trail, versionLink } from "../shared/links.js";
+import { PAGE_ITEMS, pagedList } from "../shared/paging.js";
 import { aliasCard } from "./aliases.js";
-import { get } from "./api.js";
-import { badge, card, h, records } from "./dom.js";
-import { costText, kernelText, moment, number, share } from "./format.js";
-import { comparisonLink, modelLink, trail, versionLink } from "./links.js";
-import { PAGE_ITEMS, pagedList } from "./paging.js";
 
 function listOf(path, draw) {
   return pagedList(async (cursor) => {

@@ -1,9 +1,9 @@
 // A model's aliases, with a form that sets or moves one.
 
-import { call } from "./api.js";
-import { button, card, field, fill, h, table } from "./dom.js";
-import { ALIAS, versionLink } from "./links.js";
-import { showOutcome } from "./notices.js";
+import { call } from "../shared/api.js";
+import { button, card, field, fill, h, table } from "../shared/dom.js";
+import { ALIAS, versionLink } from "../shared/links.js";
+import { showOutcome } from "../shared/notices.js";
 
 const ALIAS_RULE = "Up to 64 letters, digits, dots, dashes or underscores, starting with a letter";
 

@@ -1,16 +1,16 @@
 // The playground: every edit is sent to the service, and its answer goes to the plot, the figures and the table.
 
-import { offerCopy, openDialog } from "./dialog.js";
-import { button, byId, fill, h } from "./dom.js";
+import { offerCopy, openDialog } from "../shared/dialog.js";
+import { button, byId, fill, h } from "../shared/dom.js";
+import { figureCard, fitFigures } from "../shared/figures.js";
+import { askForKey } from "../shared/key.js";
+import { recall, remember } from "../shared/memory.js";
+import { failureNotice, headline, warningNotices } from "../shared/notices.js";
 import { Editor } from "./editor.js";
-import { figureCard, fitFigures } from "./figures.js";
 import { connectFiles } from "./files.js";
 import { connectInspector } from "./inspector.js";
-import { askForKey } from "./key.js";
 import { editByKeyboard } from "./keyboard.js";
 import { hasSlackLines } from "./layers.js";
-import { recall, remember } from "./memory.js";
-import { failureNotice, headline, warningNotices } from "./notices.js";
 import { Plot } from "./plot.js";
 import { editByPointer } from "./pointer.js";
 import { PRESETS } from "./presets.js";

@@ -1,14 +1,14 @@
 // One version: what was kept with it, its figures, its plots, its search and its training rows.
 
-import { get, versionPath } from "./api.js";
+import { get, versionPath } from "../shared/api.js";
+import { card, h, table } from "../shared/dom.js";
+import { figureCard, fitFigures, keptFigures, settingsFigures } from "../shared/figures.js";
+import { modelLink, trail } from "../shared/links.js";
+import { warningNotices } from "../shared/notices.js";
+import { pagedList } from "../shared/paging.js";
+import { PAGE_ROWS, sampleColumns } from "../shared/sample-columns.js";
 import { comparisonForm } from "./comparison.js";
-import { card, h, table } from "./dom.js";
-import { figureCard, fitFigures, keptFigures, settingsFigures } from "./figures.js";
-import { modelLink, trail } from "./links.js";
-import { warningNotices } from "./notices.js";
-import { pagedList } from "./paging.js";
 import { pictureCard } from "./pictures.js";
-import { PAGE_ROWS, sampleColumns } from "./samples.js";
 import { searchCard } from "./search.js";
 
 // The service sends every feature of every row, which for a wide version is too much for a full page.

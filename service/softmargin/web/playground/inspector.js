@@ -1,7 +1,7 @@
 // The strip under the plot that shows and edits the selected point.
 
-import { byId } from "./dom.js";
-import { classText } from "./format.js";
+import { byId } from "../shared/dom.js";
+import { classText } from "../shared/format.js";
 import { MOST_POINTS } from "./problem.js";
 
 /** Gives the function that brings the strip up to date. */

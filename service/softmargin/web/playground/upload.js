@@ -1,6 +1,6 @@
 // Has the service read a file, so that the page reads it as every other client does. No data set is left behind.
 
-import { call, Failure, get } from "./api.js";
+import { call, Failure, get } from "../shared/api.js";
 import { MOST_POINTS } from "./problem.js";
 
 const MOST_MEGABYTES = 20;
