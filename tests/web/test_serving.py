@@ -30,7 +30,9 @@ def test_an_unchanged_file_is_checked_and_not_sent_again(http):
     assert http.get("/web/main.js", headers={"If-None-Match": first.headers["etag"]}).status_code == 304
 
 
-@pytest.mark.parametrize("file", ["missing.js", "shared", "shared/..%2F..%2Fsettings.py", "%2E%2E", "..%2Fsettings.py", "%00", "a" * 300])
+@pytest.mark.parametrize(
+    "file", ["missing.js", "shared", "shared/..%2F..%2Fsettings.py", "%2E%2E", "..%2Fsettings.py", "%00", "a" * 300]
+)
 def test_no_other_file_is_served(http, file):
     problem(http.get(f"/web/{file}"), 404, "not_found")
 

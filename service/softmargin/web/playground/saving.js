@@ -1,26 +1,21 @@
 // Stores the playground's problem as a model's next version.
 
-import { call } from "../shared/api.js";
+import { call, newIdempotencyKey } from "../shared/api.js";
 import { openDialog } from "../shared/dialog.js";
 import { field, h } from "../shared/dom.js";
-import { NAME, versionLink } from "../shared/links.js";
+import { NAME, NAME_RULE, versionLink } from "../shared/links.js";
 import { showOutcome } from "../shared/notices.js";
 import { requestOf } from "./problem.js";
 
-const NAME_RULE = "Up to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit";
-
 let lastName = "playground";
-
-// randomUUID is missing on a page that comes over plain HTTP.
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 export function offerSave(problem) {
   const name = h("input", { required: true, pattern: NAME, title: NAME_RULE, value: lastName, autocapitalize: "off" });
   const description = h("input", { maxlength: 10000 });
   const outcome = h("div");
   // Trying again after a lost answer must not store a second version. Another description is another request.
-  let idempotencyKey = newKey();
-  description.addEventListener("input", () => (idempotencyKey = newKey()));
+  let idempotencyKey = newIdempotencyKey();
+  description.addEventListener("input", () => (idempotencyKey = newIdempotencyKey()));
 
   async function save(dialog) {
     if (!name.reportValidity()) return null;

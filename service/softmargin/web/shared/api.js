@@ -17,21 +17,33 @@ async function failureOf(response) {
   return new Failure({ code: "unreachable", detail: `Something in front of it answered HTTP ${response.status}.` });
 }
 
-/** Answers with JSON, a Blob for an image, or null. `body` is sent as JSON, unless it is a FormData. */
-export async function call(method, path, { query = {}, body, idempotencyKey } = {}) {
+/** A list stands for a repeated parameter, and null or undefined for none. */
+export function searchText(query) {
+  const pairs = Object.entries(query).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, one]));
+  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
+}
+
+const readAnswer = (response) =>
+  response.headers.get("Content-Type")?.startsWith("application/json") ? response.json() : response.blob();
+
+/**
+ * Answers with JSON, a Blob for any other type, or null, unless `read` makes something else of the response.
+ * `body` is sent as JSON, unless it is a FormData.
+ */
+export async function call(method, path, { query = {}, body, idempotencyKey, prefer, read = readAnswer } = {}) {
   const key = recall("key");
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
   if (idempotencyKey) headers["Idempotency-Key"] = idempotencyKey;
+  if (prefer) headers.Prefer = prefer;
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== null)).toString();
   try {
-    const response = await fetch(search ? `${path}?${search}` : path, { method, headers, body });
+    const response = await fetch(path + searchText(query), { method, headers, body });
     if (!response.ok) throw await failureOf(response);
     if (response.status === 204) return null;
-    return await (response.headers.get("Content-Type")?.startsWith("image/") ? response.blob() : response.json());
+    return await read(response);
   } catch (error) {
     if (error instanceof Failure) throw error;
     throw new Failure({ code: "unreachable", detail: "Check that it is running and that you are online." });
@@ -41,3 +53,6 @@ export async function call(method, path, { query = {}, body, idempotencyKey } = 
 export const get = (path, query) => call("GET", path, { query });
 
 export const versionPath = ({ model, version }) => `v1/models/${model}/versions/${version}`;
+
+// randomUUID is missing on a page that comes over plain HTTP.
+export const newIdempotencyKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

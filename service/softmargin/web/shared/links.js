@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 
 export const NAME = "[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}";
+export const NAME_RULE = "Up to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit";
 export const ALIAS = "[A-Za-z][A-Za-z0-9._\\-]{0,63}";
 
 export const modelLink = (model) => h("a", { href: `#/models/${model}` }, model);
