@@ -1,0 +1,119 @@
+"""Linear training on wide and sparse data: against LinearSVC and two-thread LIBLINEAR, and at ten times the rows.
+
+Our time is `certificate.seconds`, from arrays to certificate. The exit code is 1 if a target is missed.
+"""
+
+import statistics
+import sys
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from liblinear import liblinearutil
+from scipy.sparse import csr_matrix
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+
+from benchmarks.linear import BUDGET, seconds_to_train, train_and_trace
+from benchmarks.peers import median_seconds, seconds_of
+from benchmarks.public_data import argument_parser, load
+from benchmarks.report import check_targets, print_headings, print_row
+from benchmarks.wide_data import add_cache_option, embeddings, load_wide
+from softmargin.svm.arrays import Floats, Points, points_to_arrays
+from softmargin.svm.problem import Problem
+from softmargin.svm.training import train, warm_up
+
+COSTS = {"a9a": (0.1, 1), "imdb": (0.1, 1), "shirts": (0.01, 0.1), "embeddings": (0.1, 1), "fashion": (0.001, 0.01)}
+# Optima that another method found, good to 1e-8 relative.
+OBJECTIVES = {
+    ("a9a", 1): 11433.38724,
+    ("imdb", 1): 5754.111037,
+    ("shirts", 0.1): 376.5433737,
+    ("fashion", 0.01): 57.04359561,
+}
+LEAST_RATIOS = {"LinearSVC": (1.5, 5), "LIBLINEAR": (0.5, 1.5)}  # On each problem, and by geometric mean.
+MOST_GROWTH, MOST_MEMORY = 15, 3
+
+
+def load_set(name: str, folder: Path, cache: Path | None) -> tuple[Points, Floats]:
+    return load(folder, name) if name == "a9a" else load_wide(name, cache)
+
+
+def linear_svc(points: Points, labels: Floats) -> Callable[[float], object]:
+    def fit(C: float) -> object:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return LinearSVC(loss="hinge", C=C, random_state=0).fit(points, labels)
+
+    return fit
+
+
+def liblinear(points: Points, labels: Floats) -> Callable[[float], object]:
+    """The conversion of its input is not timed."""
+    rows = liblinearutil.problem(labels, csr_matrix(points), bias=1)
+    return lambda C: liblinearutil.train(rows, liblinearutil.parameter(f"-s 3 -B 1 -e 1e-4 -m 2 -c {C} -q"))
+
+
+def memory_ratio(problem: Problem) -> float:
+    """The peak of all arrays, with the data, over the data."""
+    size = sum(array.nbytes for array in points_to_arrays("points", problem.points).values())
+    return 1 + train_and_trace(problem, BUDGET)[1] / size
+
+
+def compare_with_peers(folder: Path, cache: Path | None, names: list[str]) -> bool:
+    print_headings("set", "C", "solver", "ours, s (gap)", *(f"{peer}, s" for peer in LEAST_RATIOS), "peak memory")
+    ratios: dict[str, list[float]] = {peer: [] for peer in LEAST_RATIOS}
+    right, memories = True, []
+    for name in names:
+        points, labels = load_set(name, folder, cache)
+        peers = {"LinearSVC": linear_svc(points, labels), "LIBLINEAR": liblinear(points, labels)}
+        for C in COSTS[name]:
+            problem = Problem(points, labels, C=C)
+            certificate, seconds = train(problem, BUDGET).certificate, seconds_to_train(problem)
+            objective = OBJECTIVES.get((name, C), certificate.primal)
+            right &= certificate.status == "optimal" and abs(certificate.primal / objective - 1) <= 1e-8
+            memories.append(memory_ratio(problem))
+            cells = [name, C, certificate.solver, f"{seconds:.3f} ({certificate.relative_gap:.0e})"]
+            for peer, fit in peers.items():
+                theirs = median_seconds(partial(seconds_of, fit, C))
+                ratios[peer].append(theirs / seconds)
+                cells.append(f"{theirs:.3f} ({theirs / seconds:.1f}×)")
+            print_row([*cells, f"{memories[-1]:.1f}×"])
+    targets = {"every fit is optimal, with the known objective": right}
+    for peer, (each, overall) in LEAST_RATIOS.items():
+        least, mean = min(ratios[peer]), statistics.geometric_mean(ratios[peer])
+        targets[f"the least ratio to {peer}, {least:.1f}×, reaches {each}×"] = least >= each
+        targets[f"the geometric mean, {mean:.1f}×, reaches {overall}×"] = mean >= overall
+    return check_targets(targets | {f"the peak memory is under {MOST_MEMORY}× the data": max(memories) < MOST_MEMORY})
+
+
+def scale_the_rows(cache: Path | None) -> bool:
+    print_headings("set", "C", "rows", "seconds", "for ten times the rows", "growth")
+    growths = []
+    for name, C, (points, labels) in (
+        ("imdb", 1, load_wide("imdb", cache, 25_000)),
+        ("fashion", 0.01, load_wide("fashion", cache)),
+        ("embeddings, 384 features", 1, embeddings(200_000, 384)),
+    ):
+        few, many = (seconds_to_train(Problem(points[::step].copy(), labels[::step], C=C)) for step in (10, 1))
+        growths.append(many / few)
+        print_row([name, C, f"{len(labels) // 10:,}", f"{few:.3f}", f"{many:.3f}", f"{many / few:.1f}×"])
+    return check_targets({f"ten times the rows take under {MOST_GROWTH}× the time": max(growths) < MOST_GROWTH})
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    add_cache_option(parser)
+    parser.add_argument("--only", choices=["peers", "scaling"], help="run one part")
+    parser.add_argument("--sets", nargs="+", choices=list(COSTS), default=list(COSTS))
+    options = parser.parse_args()
+    warm_up()
+    met = [
+        options.only == "scaling" or compare_with_peers(options.data, options.cache, options.sets),
+        options.only == "peers" or scale_the_rows(options.cache),
+    ]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
