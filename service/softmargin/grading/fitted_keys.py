@@ -229,7 +229,7 @@ class CertifiedKey(_FloatKey):
     def _score_errors(self, points: Points) -> Floats:
         """b is a weighted quantile of the yᵢ − termᵢ, so it moves no further than the rows' terms do."""
         n_points, prepared = points.shape[0], self.prepared
-        placed = replace(prepared, points=points, labels=np.ones(n_points))
+        placed = replace(prepared, points=points, labels=np.ones(n_points), point_of_row=np.arange(n_points))
         errors: Floats = self._distance * (np.sqrt(np.maximum(placed.diagonal, 0)) + self._radius)
         return errors + self.fit.certificate.max_kkt_violation
 

@@ -15,7 +15,7 @@ from softmargin.svm.solvers.work import cycles_per_row, interior_point_cycles
 SMALL_ROWS, EXACT_FEATURES = 100, 10  # Rational pivots take milliseconds, and the fractions stay short.
 _SMALL_ENTRIES = 10_000  # Rows × features that are cheap to turn into rational numbers.
 _RESCUE_ROWS = 500  # Up to here, high precision can take over where float64 fails.
-_DENSE_FEATURES, _SPARSE_FEATURES = 2500, 1000  # An interior-point step costs rows × features².
+_INTERIOR_FEATURES = 2500  # An interior-point step costs rows × features².
 _FEWEST_FEATURES = 32  # Below this, an interior-point step is little more than a pass over the rows.
 _LITTLE_WORK = 5e7  # Cycles: about 20 ms.
 _STIFF = 1e4  # From this C·K(x, x) on, SMO slows down, and the interior-point method does not.
@@ -33,11 +33,8 @@ def route(data: Prepared, tolerance: float = FULL_ACCURACY) -> list[Step]:
         rational = [exact, high_precision] if untried else [high_precision]
         return list(map(Step, rational)) if len(data.problem.labels) <= MAX_POSTED_ROWS else []
 
-    if is_sparse(data.points):
-        narrow = n_features <= min(n_rows, _SPARSE_FEATURES)
-    else:
-        narrow = min(n_rows, n_features) <= _DENSE_FEATURES
-
+    # Dense rows can be moved into their own span, which would fill sparse ones.
+    narrow = min(n_rows, n_features) <= _INTERIOR_FEATURES and (n_features <= n_rows or not is_sparse(data.points))
     solvers: list[Solver]
     if data.kernel.type == "linear" and narrow:
         solvers = [coordinate_descent, on_features, smo] if _suits_descent(data) else [on_features, smo]
@@ -62,8 +59,9 @@ def _suits_descent(data: Prepared) -> bool:
     rival = interior_point_cycles(data.points)
     if n_rows <= SMALL_ROWS or n_features < _FEWEST_FEATURES or rival < _LITTLE_WORK:
         return False
-    # An α crosses its range in about C‖x‖² steps. With more features than rows, few have that far to go.
-    stiffness = 0.0 if n_features > n_rows else float(data.costs @ data.diagonal) / n_rows
+    # An α crosses its range in about C‖x‖² steps. Few have that far to go if the classes can be separated, as even
+    # random ones can with half as many features as rows.
+    stiffness = 0.0 if 2 * n_features >= n_rows else float(data.costs @ data.diagonal) / n_rows
     return (10 + 2 * stiffness) * n_rows * cycles_per_row(data.points) < rival * 0.6
 
 

@@ -1,10 +1,14 @@
 """Column scaling, stored with a model and applied when scoring, and the centring that keeps arithmetic accurate."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Points, to_dense, to_sparse
+from softmargin.svm.arrays import Booleans, Floats, Points, to_dense, to_sparse
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # Any middling point is a good centre, so it is taken from a sample.
 _CENTRE_SAMPLE = 255
@@ -37,11 +41,16 @@ def centre_of(points: Points) -> Floats:
         sample = np.sort(points[:: 1 + len(points) // _CENTRE_SAMPLE], axis=0)
         median: Floats = sample[len(sample) // 2].copy()
         return median
-    full = np.bincount(points.indices, minlength=points.shape[1]) == points.shape[0]
     centre = np.zeros(points.shape[1])
-    if full.any():
+    # A sample nearly always shows that there is no full column, in a fraction of the time.
+    if _full_columns(points[:: 1 + points.shape[0] // 2048]).any() and (full := _full_columns(points)).any():
         centre[full] = centre_of(to_dense(points[:, full]))
     return centre
+
+
+def _full_columns(points: "csr_array") -> Booleans:
+    full: Booleans = np.bincount(points.indices, minlength=points.shape[1]) == points.shape[0]
+    return full
 
 
 def centring(points: Points, scaler: Scaler | None) -> Scaler:

@@ -12,11 +12,14 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.scaling import Scaler, centring, polynomial_coordinates
 from softmargin.svm.prepare.columns import Columns
-from softmargin.svm.prepare.duplicates import distinct_rows
+from softmargin.svm.prepare.duplicates import equal_rows
 from softmargin.svm.prepare.passes import feature_norms
 from softmargin.svm.problem import Penalty, Problem
 
 _FULL = 1 / 6  # From this share of entries on, dense arithmetic is the faster.
+# Up to this many rows are put in the order of their hashes, so that the posted order has no effect at all.
+_CANONICAL_ROWS = 1000
+_SAME_AT_ANY_C = {"features", "stored", "norms", "diagonal"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Prepared:
     penalty: Penalty
     kernel: Kernel  # With γ resolved.
     scaler: Scaler | None
-    points: Points  # Distinct, in the caller's coordinates.
+    points: Points  # In the caller's coordinates. Distinct, but for copies that no row uses, under a linear kernel.
     point_of_row: Indices  # Ascending.
     labels: Floats
     costs: Floats  # Positive sums over a row's copies; infinite under a hard margin.
@@ -39,12 +42,18 @@ class Prepared:
 
     @cached_property
     def features(self) -> Points:
-        """The rows as solvers see them. It is a copy of the data, which `features_of` avoids."""
-        rows = self.points if len(self.labels) == self.points.shape[0] else self.points[self.point_of_row]
-        return self.place(rows)
+        """The rows as solvers see them. It may be a copy of all the data, which `features_of` avoids."""
+        one_each = np.array_equal(self.point_of_row, np.arange(self.points.shape[0]))
+        return self.place(self.points if one_each else self.points[self.point_of_row])
 
     def features_of(self, rows: Indices | slice) -> Points:
-        return self.features[rows] if is_sparse(self.points) else self.place(self.points[self.point_of_row[rows]])
+        points = self.stored[self.point_of_row[rows]]
+        return points if is_sparse(points) else self.place(points)
+
+    @cached_property
+    def stored(self) -> Points:
+        """The points for compiled loops, which put dense ones into the coordinates as they read them."""
+        return self.place(self.points) if is_sparse(self.points) else self.points
 
     def place(self, points: Points) -> Points:
         """Other points in the coordinates of `features`."""
@@ -85,9 +94,7 @@ class Prepared:
         penalty, costs = _price(problem, problem.weights)
         costs = _row_costs(problem, costs[self.posted], self.row_of_posted)
         other = replace(self, problem=problem, penalty=penalty, costs=costs)
-        vars(other).update(
-            {name: value for name, value in vars(self).items() if name in ("features", "norms", "diagonal")}
-        )
+        vars(other).update({name: vars(self)[name] for name in vars(self).keys() & _SAME_AT_ANY_C})
         return other
 
     def per_point(self, values: Floats) -> Floats:
@@ -110,7 +117,7 @@ def prepare(problem: Problem, budget: Budget) -> Prepared:
         weights = problem.weights
         penalty, costs = _price(problem, weights)
         posted = np.flatnonzero(weights)
-        points, places = _distinct_points(problem.points, posted, budget)
+        points, places = _distinct_points(problem, posted, budget)
         budget.tick()
 
         keys = 2 * places + (problem.labels[posted] > 0)
@@ -118,7 +125,7 @@ def prepare(problem: Problem, budget: Budget) -> Prepared:
         row_keys, row_of_posted = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
         labels, row_costs = 2.0 * (row_keys % 2) - 1, _row_costs(problem, costs[posted], row_of_posted)
 
-        kernel, scaler = _resolve(problem, points, np.bincount(places, weights[posted]).astype(float))
+        kernel, scaler = _resolve(problem, points, np.bincount(places, weights[posted], points.shape[0]).astype(float))
         coordinates, shift = (
             polynomial_coordinates(points, scaler) if kernel.type == "poly" else (centring(points, scaler), None)
         )
@@ -165,7 +172,8 @@ def _row_costs(problem: Problem, costs: Floats, row_of_posted: Indices) -> Float
     return sums
 
 
-def _distinct_points(points: Points, posted: Indices, budget: Budget) -> tuple[Points, Indices]:
+def _distinct_points(problem: Problem, posted: Indices, budget: Budget) -> tuple[Points, Indices]:
+    points = problem.points
     n_rows, n_features = points.shape
     densify = is_full(points, _FULL)
     # The posted points, the distinct ones, their scaled copy, and the solvers' vectors.
@@ -180,7 +188,11 @@ def _distinct_points(points: Points, posted: Indices, budget: Budget) -> tuple[P
             points = points.copy()
             points.sum_duplicates()
             points.eliminate_zeros()
-    return distinct_rows(points, budget)
+    firsts, places = equal_rows(points, budget)
+    fewest = len(places) / 2 if problem.kernel.type == "linear" else len(places)
+    if len(places) > _CANONICAL_ROWS and len(firsts) >= fewest:
+        return points, firsts[places]  # A few repeated rows are not worth a copy of all the others.
+    return points[firsts], places
 
 
 def _resolve(problem: Problem, points: Points, weights: Floats) -> tuple[Kernel, Scaler | None]:

@@ -17,7 +17,7 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, points: Points, weights: Floats) -> "Columns":
-        """The weights must be positive."""
+        """A point may have weight 0 only if it repeats another."""
         low, high = (to_dense(extreme).ravel() for extreme in (points.min(axis=0), points.max(axis=0)))
         shares = weights / weights.max()
         shares /= shares.sum()

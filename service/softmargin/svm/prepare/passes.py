@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from softmargin.svm.arrays import Floats, Points, blocks, combine, is_sparse, row_dots, squared_norms
+from softmargin.svm.arrays import Booleans, Floats, Indices, Points, blocks, combine, is_sparse, row_dots, squared_norms
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.decision_function import LinearModel, Scores
 from softmargin.svm.native.threads import parallel_map
@@ -23,8 +23,9 @@ def row_hashes(points: Points, budget: Budget) -> NDArray[np.uint64]:
     if points.size >= _LARGE:
         from softmargin.svm.prepare import loops
 
-        csr, pieces = loops.as_csr(points), _pieces(points, points.shape[0])
-        return np.concatenate(parallel_map(lambda rows: loops.hashes(csr, rows, salts), pieces, budget))
+        spans, hashes = loops.Spans.of(points), np.empty(points.shape[0], np.uint64)
+        parallel_map(lambda rows: loops.hashes(*spans.take(rows), salts, hashes[rows]), _pieces(points), budget)
+        return hashes
     if isinstance(points, np.ndarray):
         sums: NDArray[np.uint64] = mix_bits((points + 0.0).view(np.uint64), salts) @ np.ones_like(salts)
     else:
@@ -39,17 +40,28 @@ def mix_bits(bits: Any, salts: Any) -> Any:
     return bits ^ (bits >> np.uint64(29))
 
 
+def rows_differ(points: Points, rows: Indices, others: Indices) -> Booleans:
+    if points.size < _LARGE:
+        differ: Booleans = (points[rows] != points[others]).sum(axis=1) > 0
+    else:
+        from softmargin.svm.prepare import loops
+
+        loops.compare(*loops.Spans.of(points), rows, others, differ := np.empty(len(rows), bool))
+    return differ
+
+
 def feature_norms(data: "Prepared") -> Floats:
     """‖x‖² of each row of the features."""
     if data.points.size < _LARGE or data.coordinates is None:
         return squared_norms(data.features)
     from softmargin.svm.prepare import loops
 
-    points, coordinates = _unplaced(data), data.coordinates
-    csr = loops.as_csr(points)
-    pieces, budget = _pieces(points, points.shape[0]), Budget(threads=data.threads)
-    norms = np.concatenate(parallel_map(lambda rows: loops.squared_norms(csr, rows, coordinates), pieces, budget))
-    return norms if len(norms) == len(data.labels) else norms[data.point_of_row]
+    spans, norms = loops.Spans.of(data.stored), np.empty(data.points.shape[0])
+    coordinates, budget = (data.coordinates.offset, data.coordinates.scale), Budget(threads=data.threads)
+    parallel_map(
+        lambda rows: loops.squared_norms(*spans.take(rows), *coordinates, norms[rows]), _pieces(data.points), budget
+    )
+    return norms[data.point_of_row]
 
 
 def combine_features(data: "Prepared", beta: Floats) -> tuple[Floats, Floats]:
@@ -58,12 +70,17 @@ def combine_features(data: "Prepared", beta: Floats) -> tuple[Floats, Floats]:
         return combine(data.features, beta)
     from softmargin.svm.prepare import loops
 
-    csr, support, coordinates = loops.as_csr(_unplaced(data)), np.flatnonzero(beta), data.coordinates
-    rows, weights = support if is_sparse(data.points) else data.point_of_row[support], beta[support]
-    pieces = _pieces(data.points, len(rows), max(_SUMMED, 16 * data.points.shape[1]))  # Each has sums of its own.
-    budget = Budget(threads=data.threads)
-    sums = parallel_map(lambda part: loops.combine(csr, rows[part], weights[part], coordinates), pieces, budget)
-    total, size = np.sum(sums, axis=0)
+    support, coordinates, n_features = np.flatnonzero(beta), data.coordinates, data.points.shape[1]
+    spans, weights = loops.Spans.of(data.stored).take(data.point_of_row[support]), beta[support]
+
+    def sums_of(rows: slice) -> Floats:
+        sums = np.zeros((2, n_features))
+        loops.combine(*spans.take(rows), weights[rows], coordinates.offset, coordinates.scale, *sums)
+        return sums
+
+    pieces = _pieces(data.points, max(_SUMMED, 16 * n_features))  # Each has sums of its own.
+    pieces = [rows for rows in pieces if rows.start <= len(support)]
+    total, size = np.sum(parallel_map(sums_of, pieces, Budget(threads=data.threads)), axis=0)
     return total, size
 
 
@@ -73,21 +90,16 @@ def linear_terms(model: LinearModel, points: Points, budget: Budget) -> Scores:
         return model.terms(points)
     from softmargin.svm.prepare import loops
 
-    csr, values = loops.as_csr(points), row_dots(points, model.w) if is_sparse(points) else np.empty(len(points))
+    spans, (values, sizes) = loops.Spans.of(points), np.empty((2, points.shape[0]))
 
-    def sizes_of(rows: slice) -> Floats:
+    def score(rows: slice) -> None:
         if not is_sparse(points):
             values[rows] = row_dots(points[rows], model.w)
-        return loops.absolute_dots(csr, rows, model.w)
+        loops.absolute_dots(*spans.take(rows), model.w, sizes[rows])
 
-    sizes = np.concatenate(parallel_map(sizes_of, _pieces(points, len(values), _CACHED), budget))
-    return Scores(values, model.intercept_rounding * sizes)
-
-
-def _unplaced(data: "Prepared") -> Points:
-    """The compiled passes centre and scale dense points as they read them."""
-    return data.features if is_sparse(data.points) else data.points
+    parallel_map(score, _pieces(points, _CACHED), budget)
+    return Scores(row_dots(points, model.w) if is_sparse(points) else values, model.intercept_rounding * sizes)
 
 
-def _pieces(points: Points, n_rows: int, entries: int = _SUMMED) -> list[slice]:
-    return list(blocks(n_rows, entries * points.shape[0] // points.size)) or [slice(0, 0)]
+def _pieces(points: Points, entries: int = _SUMMED) -> list[slice]:
+    return list(blocks(points.shape[0], entries * points.shape[0] // points.size))

@@ -1,4 +1,4 @@
-"""The compiled loops, on rows in CSR form. Dense rows come with no column numbers."""
+"""The compiled loops, on `Spans` of rows."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from softmargin.svm.native.compiling import compiled, inlined, unsigned
-from softmargin.svm.prepare.loops import CSR
+from softmargin.svm.prepare.loops import SPANS
 
 _PREFETCHED = 256  # Entries at the start of a row. The processor finds the rest by itself.
 _RELAXATION = 1.3  # Each step goes this much past the minimum along its coordinate, which saves sweeps.
@@ -33,19 +33,19 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @inlined
-def _prefetch_row(values: Any, columns: Any, starts: Any, row: int) -> None:
+def _prefetch_row(values: Any, columns: Any, starts: Any, ends: Any, row: int) -> None:
     """In random order, waiting for sparse rows would take most of the time."""
-    for entry in range(starts[row], min(starts[row + 1], starts[row] + _PREFETCHED), 16):
+    for entry in range(starts[row], min(ends[row], starts[row] + _PREFETCHED), 16):
         _prefetch(values, entry)
         if len(columns):
             _prefetch(columns, entry)
 
 
 @inlined
-def _dot(values: Any, columns: Any, starts: Any, row: int, w: Any) -> Any:
-    entries, total = values[starts[row] : starts[row + 1]], w.dtype.type(0)
+def _dot(values: Any, columns: Any, starts: Any, ends: Any, row: int, w: Any) -> Any:
+    entries, total = values[starts[row] : ends[row]], w.dtype.type(0)
     if len(columns):
-        places = columns[starts[row] : starts[row + 1]]
+        places = columns[starts[row] : ends[row]]
         for k in range(len(entries)):
             total += entries[k] * w[places[k]]
     else:
@@ -55,15 +55,20 @@ def _dot(values: Any, columns: Any, starts: Any, row: int, w: Any) -> Any:
 
 
 @inlined
-def _add(values: Any, columns: Any, starts: Any, row: int, weight: float, w: Any) -> None:
-    entries, factor = values[starts[row] : starts[row + 1]], w.dtype.type(weight)
+def _add(values: Any, columns: Any, starts: Any, ends: Any, row: int, weight: float, w: Any) -> None:
+    entries, factor = values[starts[row] : ends[row]], w.dtype.type(weight)
     if len(columns):
-        places = columns[starts[row] : starts[row + 1]]
+        places = columns[starts[row] : ends[row]]
         for k in range(len(entries)):
             w[places[k]] += factor * entries[k]
     else:
         for k in range(len(entries)):
             w[k] += factor * entries[k]
+
+
+@inlined
+def _violation(beta: float, lower: float, upper: float, excess: float) -> float:
+    return max(excess if beta < upper else -np.inf, -excess if beta > lower else -np.inf)
 
 
 @compiled(f"void({_POINTS}, int64[::1], {_VECTOR}, {_VECTOR}, float32[:, ::1], {_VECTOR})", reorder_sums=True)
@@ -77,18 +82,33 @@ def copy_centred(points: Any, rows: Any, centre: Any, factors: Any, copies: Any,
         norms[place] = norm
 
 
-@compiled(f"void({CSR}, int64[::1], real[::1], {_VECTOR})", reorder_sums=True)
-def dots(values: Any, columns: Any, starts: Any, rows: Any, w: Any, out: Any) -> None:
+@compiled(f"void({SPANS}, int64[::1], real[::1], {_VECTOR})", reorder_sums=True)
+def dots(values: Any, columns: Any, starts: Any, ends: Any, rows: Any, w: Any, out: Any) -> None:
     for place in range(len(rows)):
-        _prefetch_row(values, columns, starts, rows[min(place + 2, len(rows) - 1)])
-        out[place] = _dot(values, columns, starts, rows[place], w)
+        _prefetch_row(values, columns, starts, ends, rows[min(place + 2, len(rows) - 1)])
+        out[place] = _dot(values, columns, starts, ends, rows[place], w)
 
 
-@compiled(f"void({CSR}, int64[::1], {_VECTOR}, real[::1])", reorder_sums=True)
-def add_rows(values: Any, columns: Any, starts: Any, rows: Any, weights: Any, w: Any) -> None:
+@compiled(f"void({SPANS}, int64[::1], {_VECTOR}, real[::1])", reorder_sums=True)
+def add_rows(values: Any, columns: Any, starts: Any, ends: Any, rows: Any, weights: Any, w: Any) -> None:
     for place in range(len(rows)):
-        _prefetch_row(values, columns, starts, rows[min(place + 2, len(rows) - 1)])
-        _add(values, columns, starts, rows[place], weights[place], w)
+        _prefetch_row(values, columns, starts, ends, rows[min(place + 2, len(rows) - 1)])
+        _add(values, columns, starts, ends, rows[place], weights[place], w)
+
+
+@compiled(f"UniTuple(float64, 2)({', '.join([_VECTOR] * 5)}, boolean[::1])")
+def survey(beta: Any, lower: Any, upper: Any, residual: Any, violations: Any, free: Any) -> tuple[float, float]:
+    """Fills in `Dual.kkt_violations` and `free`, and returns `intercept` and `violation`, in a tenth of the time."""
+    total, n_free, least, most = 0.0, 0, -np.inf, np.inf
+    for i in range(len(beta)):
+        rises, falls = beta[i] < upper[i], beta[i] > lower[i]
+        free[i] = rises & falls
+        total, n_free = total + residual[i] * free[i], n_free + free[i]
+        least, most = max(least, residual[i] if rises else -np.inf), min(most, residual[i] if falls else np.inf)
+    b = total / n_free if n_free else (least + most) / 2
+    for i in range(len(beta)):
+        violations[i] = _violation(beta[i], lower[i], upper[i], residual[i] - b)
+    return b, least - most
 
 
 @inlined
@@ -101,13 +121,14 @@ def _shuffle(rows: Any, count: int, state: Any) -> Any:
 
 
 @compiled(
-    f"int64({CSR.replace('real', 'float32')}, {', '.join([_VECTOR] * 6)},"
+    f"int64({SPANS.replace('real', 'float32')}, {', '.join([_VECTOR] * 6)},"
     f" float32[::1], int64[::1], int64, {'float64, ' * 5})",
     reorder_sums=True,
 )
 def sweep(
-    values: Any, columns: Any, starts: Any, offsets: Any, norms: Any, beta: Any, lower: Any, upper: Any, residual: Any,
-    change: Any, active: Any, seed: int, b: float, penalty: float, violation: float, target: float, max_visits: float,
+    values: Any, columns: Any, starts: Any, ends: Any, offsets: Any, norms: Any, beta: Any, lower: Any, upper: Any,
+    residual: Any, change: Any, active: Any, seed: int, b: float, penalty: float, violation: float, target: float,
+    max_visits: float,
 ) -> int:  # fmt: skip
     """Moves β on the active rows, in random order, until they violate by at most `target`. Returns the rows visited.
 
@@ -121,18 +142,19 @@ def sweep(
         threshold, violation, kept = -_KEPT * violation, 0.0, 0
         for place in range(n_active):
             _prefetch(starts, active[min(place + 4, n_active - 1)])
-            _prefetch_row(values, columns, starts, active[min(place + 2, n_active - 1)])
+            _prefetch(ends, active[min(place + 4, n_active - 1)])
+            _prefetch_row(values, columns, starts, ends, active[min(place + 2, n_active - 1)])
             i = active[place]
-            term = _dot(values, columns, starts, i, change) - imbalance * offsets[i] - offset_sum
+            term = _dot(values, columns, starts, ends, i, change) - imbalance * offsets[i] - offset_sum
             old, excess = beta[i], residual[i] - term - b - penalty * imbalance
-            own = max(excess if old < upper[i] else -np.inf, -excess if old > lower[i] else -np.inf)
+            own = _violation(old, lower[i], upper[i], excess)
             if own >= threshold:
                 active[kept] = i
                 kept += 1
             if own > 0:
                 violation = max(violation, own)
                 beta[i] = min(max(old + _RELAXATION * excess / (norms[i] + penalty), lower[i]), upper[i])
-                _add(values, columns, starts, i, beta[i] - old, change)
+                _add(values, columns, starts, ends, i, beta[i] - old, change)
                 imbalance += beta[i] - old
                 offset_sum += (beta[i] - old) * offsets[i]
         visits, n_active = visits + n_active + 1, kept

@@ -10,11 +10,11 @@ from softmargin.svm.arrays import Floats, Indices, Points, blocks, is_full, is_s
 from softmargin.svm.budget import Budget
 from softmargin.svm.native.threads import parallel_for, parallel_map
 from softmargin.svm.prepare import Prepared
-from softmargin.svm.prepare.loops import Csr, as_csr
+from softmargin.svm.prepare.loops import Spans
 from softmargin.svm.solvers.coordinate_descent import loops
 from softmargin.svm.solvers.work import cycles_per_row
 
-_CENTRE_SAMPLE = 1024
+_CENTRE_SAMPLE = 2048
 _CYCLES_PER_PART, _MOST_PARTS = 2e6, 8  # A sum is cut into parts by its size alone, so that threads cannot change it.
 _GRAM_ROWS = 192
 
@@ -23,26 +23,30 @@ _GRAM_ROWS = 192
 class Matrix:
     """Rows at one precision."""
 
-    csr: Csr
+    spans: Spans
     n_features: int
     cycles_per_row: float
     budget: Budget
 
     @classmethod
-    def of(cls, points: Points, precision: type[np.floating[Any]], budget: Budget) -> "Matrix":
-        return cls(as_csr(points, precision), points.shape[1], cycles_per_row(points), budget)
+    def of(
+        cls, points: Points, precision: type[np.floating[Any]], budget: Budget, rows: Indices | slice = slice(None)
+    ) -> "Matrix":
+        return cls(Spans.of(points, precision).take(rows), points.shape[1], cycles_per_row(points), budget)
 
     def dots(self, rows: Indices, w: Floats) -> Floats:
-        dots, w = np.empty(len(rows)), w.astype(self.csr[0].dtype, copy=False)
-        parallel_map(lambda part: loops.dots(*self.csr, rows[part], w, dots[part]), self._parts(len(rows)), self.budget)
+        dots, w = np.empty(len(rows)), w.astype(self.spans.values.dtype, copy=False)
+        parallel_map(
+            lambda part: loops.dots(*self.spans, rows[part], w, dots[part]), self._parts(len(rows)), self.budget
+        )
         return dots
 
     def combine(self, rows: Indices, weights: Floats) -> Floats:
         """Σ weightᵢxᵢ."""
 
         def sum_of(part: slice) -> Floats:
-            total = np.zeros(self.n_features, self.csr[0].dtype)
-            loops.add_rows(*self.csr, rows[part], weights[part], total)
+            total = np.zeros(self.n_features, self.spans.values.dtype)
+            loops.add_rows(*self.spans, rows[part], weights[part], total)
             return total
 
         first, *others = parallel_map(sum_of, self._parts(len(rows)), self.budget)
@@ -64,38 +68,34 @@ class Rows:
 
     def __init__(self, data: Prepared, budget: Budget) -> None:
         assert data.coordinates is not None
-        self._data, self._budget, n_rows = data, budget, len(data.labels)
-        if isinstance(data.points, np.ndarray):
-            self._source, self._scale = data.point_of_row, data.coordinates.scale
-            sample = data.features_of(slice(None, None, 1 + n_rows // _CENTRE_SAMPLE))
-            self.mean = sample.mean(axis=0)
-            self._origin = data.coordinates.offset + self.mean * self._scale
-            self.exact = Matrix.of(data.points, np.float64, budget)
-            points, factors = self.exact.csr[0].reshape(data.points.shape), 1 / self._scale
-            copies, self.norms = np.empty((n_rows, len(factors)), np.float32), np.empty(n_rows)
-
-            def copy(part: slice) -> None:
-                loops.copy_centred(points, self._source[part], self._origin, factors, copies[part], self.norms[part])
-
-            parallel_for(copy, n_rows, budget, 3.0 * copies.size)
-            self.rough, self.offsets = Matrix.of(copies, np.float32, budget), np.zeros(n_rows)
-        else:
-            self._source, self._scale = np.arange(n_rows), np.ones(data.points.shape[1])
-            self.rough, self.exact = (Matrix.of(data.features, real, budget) for real in (np.float32, np.float64))
-            sample = np.arange(0, n_rows, 1 + n_rows // _CENTRE_SAMPLE // 4)
-            self.mean = self._origin = self.exact.combine(sample, np.full(len(sample), 1 / len(sample)))
-            self.offsets = self.rough.dots(self._source, self.mean) - self.mean @ self.mean / 2
+        self._data, self._budget, points, source = data, budget, data.stored, data.point_of_row
+        n_rows, self.exact = len(source), Matrix.of(points, np.float64, budget, source)
+        sample = np.arange(0, n_rows, 1 + n_rows // _CENTRE_SAMPLE)
+        self._origin = self.exact.combine(sample, np.full(len(sample), 1 / len(sample)))
+        if is_sparse(points):
+            self.mean, self._scale = self._origin, np.ones(1)
+            self.rough = Matrix.of(points, np.float32, budget, source)
+            self.offsets = self.rough.dots(np.arange(n_rows), self.mean) - self.mean @ self.mean / 2
             self.norms = np.maximum(data.diagonal - 2 * self.offsets, 1e-6 * data.diagonal)
+            return
+        self.mean, self._scale = data.coordinates.apply(self._origin), data.coordinates.scale
+        copies, self.norms, factors = np.empty((n_rows, len(self.mean)), np.float32), np.empty(n_rows), 1 / self._scale
+
+        def copy(part: slice) -> None:
+            loops.copy_centred(points, source[part], self._origin, factors, copies[part], self.norms[part])
+
+        parallel_for(copy, n_rows, budget, 3.0 * copies.size)
+        self.rough, self.offsets = Matrix.of(copies, np.float32, budget), np.zeros(n_rows)
 
     def rough_dots(self, rows: Indices, w: Floats) -> Floats:
         return self.rough.dots(rows, w) - (self.mean @ w if is_sparse(self._data.points) else 0.0)
 
     def exact_dots(self, rows: Indices, w: Floats) -> Floats:
         unscaled = w / self._scale
-        return self.exact.dots(self._source[rows], unscaled) - float(self._origin @ unscaled)
+        return self.exact.dots(rows, unscaled) - float(self._origin @ unscaled)
 
     def exact_sum(self, rows: Indices, weights: Floats) -> Floats:
-        total: Floats = self.exact.combine(self._source[rows], weights) - weights.sum() * self._origin
+        total: Floats = self.exact.combine(rows, weights) - weights.sum() * self._origin
         return total / self._scale
 
     def gather(self, rows: Indices) -> Points:
@@ -123,5 +123,5 @@ class Rows:
 
     def cycles_per_product(self) -> float:
         """Of one entry of `gram`, of which half are copies."""
-        n_entries = len(self.exact.csr[0]) / (len(self.exact.csr[2]) - 1)
-        return 5 + min(self.exact.n_features / 20, n_entries)
+        points = self._data.points
+        return float(5 + min(points.shape[1] / 20, points.size / points.shape[0]))

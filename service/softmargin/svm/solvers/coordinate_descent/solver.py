@@ -22,11 +22,15 @@ _PENALTY = 0.01  # ρ, as a share of the mean ‖x‖².
 _REDUCTION, _SETTLED_REDUCTION = 0.2, 1e-3  # Of the violation in one round of sweeps, before and after rows settle.
 _SETTLED = 0.005  # The share of the free rows that may still change sides in a round.
 _NEAR = 0.2  # Rows within this share of the violation of violating take part in the sweeps.
-_SAMPLED_FROM = 16_384  # Rows. A first w from an eighth of them spares most of the others their first sweep.
+# Where rows are this many, and far more than the features, a first w from an eighth of them spares most a sweep.
+_SAMPLED_FROM = 16_384
 _STEPS_PER_DIGIT = 10  # Of conjugate gradients, each of which costs about as much as a sweep.
+_CLOSE = 0.05  # Above this violation, rows outside Newton's block will come to violate, and it must run again.
 _ROUGH = 1e-3  # A row further than this from violating needs no residual in float64.
 _ROUNDING_LEVEL = 1e-9  # Below this violation, rounds that do not halve it have met the rounding of the residuals.
 _PATIENCE, _LAST_PATIENCE = 30, 2  # Rounds that may gain nothing above it, and below it.
+_LAST_NEWTON = 1e10  # Cycles that Newton's method may take before the solver gives up.
+_SMALL_WORK = 1e8
 _CYCLES_PER_CALL = 5e8  # The most between two ticks.
 
 
@@ -38,12 +42,16 @@ def solve(data: Prepared, budget: Budget, tolerance: float, start: Solution | No
     descent = _Descent(data, rows, tolerance, budget)
     if start is not None:
         descent.start_from(start.alpha * scale)
-    descent.run(max_cycles=interior_point_cycles(data.points))  # Past that, the next solver is likely to be faster.
+    descent.run(
+        max_cycles=interior_point_cycles(data.points) / 2 + _SMALL_WORK
+    )  # Then the next solver is the better bet.
     dual, w = descent.dual, descent.w
     if np.ptp(data.labels - dual.residual) < _ROUNDING_LEVEL:  # The features tell nothing, and w is mere rounding.
         w = np.zeros_like(w)
-    b = float(dual.intercept() - rows.mean @ w) if scale == 1 else None
-    return Solution(np.abs(dual.beta) / scale, "coordinate_descent", descent.iterations, w / scale, b=b)
+    b = float(descent.b - rows.mean @ w) if scale == 1 else None
+    return Solution(
+        np.abs(dual.beta) / scale, "coordinate_descent", descent.iterations, w / scale, b=b, violation=descent.violation
+    )
 
 
 class _Descent:
@@ -53,11 +61,12 @@ class _Descent:
         self.dual, self.w = Dual.at_zero(data.labels, costs), np.zeros(data.points.shape[1])
         # Where the costs are small t is too, and b could not otherwise travel as far as it must.
         self.penalty = max(_PENALTY * rows.norms.mean(), 10 / costs.sum())
+        self.b, self.violation, self.free, self.violations = 0.0, 2.0, np.zeros(n_rows, bool), np.ones(n_rows)
         self.drift = np.zeros(n_rows)  # How far each residual may have moved since it was made.
         self.changed = n_rows  # Rows that reached or left a bound in the last round.
         self.gradients_next = False
         self.iterations, self.cycles, self.newton_cycles = 0, 0.0, 0.0
-        self.round_cycles = 1e6 + 60 * n_rows + 20 * len(self.w)  # The interpreter's share, and NumPy's.
+        self.round_cycles = 1e6 + 40 * n_rows + 20 * len(self.w)  # The interpreter's share, and NumPy's.
 
     def start_from(self, alpha: Floats) -> None:
         before = self.dual.beta.copy()
@@ -67,23 +76,24 @@ class _Descent:
     def run(self, max_cycles: float) -> None:
         dual, enough, least, highest, idle = self.dual, self.tolerance, math.inf, 0.0, 0
         while not self._is_within(enough) and self.cycles < max_cycles:
-            violation, objective = dual.violation(), float(dual.beta @ (self.labels + dual.residual)) / 2
+            violation, objective = self.violation, float(dual.beta @ (self.labels + dual.residual)) / 2
+            patience = _PATIENCE if violation > _ROUNDING_LEVEL else _LAST_PATIENCE
             if violation < least / 2 or objective > 1.0001 * highest:
                 least, highest, idle = min(least, violation), max(highest, objective), 0
-            elif (idle := idle + 1) > (_PATIENCE if violation > _ROUNDING_LEVEL else _LAST_PATIENCE):
+            elif (idle := idle + 1) > patience:
                 return
             self.budget.tick(math.sqrt(np.clip(np.log(least) / np.log(self.tolerance), 0, 1)))
-            enough = max(self.tolerance, 4 * self._round(violation))
+            enough = max(self.tolerance, 4 * self._round(violation, last_chance=idle == patience))
 
     def _is_within(self, violation: float) -> bool:
-        if self.dual.violation() <= violation and self.drift.any():
+        if self.violation <= violation and self.drift.any():
             self._refresh(self.dual.beta.copy(), math.inf)
-        return self.dual.violation() <= violation
+        return self.violation <= violation
 
-    def _round(self, violation: float) -> float:
+    def _round(self, violation: float, last_chance: bool) -> float:
         """Returns the violation that rounding leaves, if the round has found it, and else 0."""
         dual, floor, visits = self.dual, 0.0, 0
-        before, free, violations = dual.beta.copy(), dual.free(), dual.kkt_violations(dual.intercept())
+        before, free, violations = dual.beta.copy(), self.free.copy(), self.violations
         n_free = int(np.count_nonzero(free))
         block, settled = (
             min(n_free + max(128, n_free // 8, 2 * self.changed), len(free)),
@@ -91,15 +101,15 @@ class _Descent:
         )
         newton_cycles = self._newton_estimate(block, n_free)
         # Newton's method waits until the others have spent as much as it will, which at worst doubles the time.
-        if newton_cycles <= self.cycles - self.newton_cycles / 2:
+        if newton_cycles <= (_LAST_NEWTON if last_chance else self.cycles - self.newton_cycles / 2):
             floor = self._newton(np.sort(np.argpartition(np.where(free, -np.inf, -violations), block - 1)[:block]))
         elif self.gradients_next and settled and newton_cycles > 20 * _STEPS_PER_DIGIT * self._step_cycles(n_free):
             self._gradients(np.flatnonzero(free | (violations > 0)))
         else:
             visits = self._sweep(violations, _SETTLED_REDUCTION if settled else _REDUCTION)
         self._refresh(before, 2 * violation)
-        self.changed = int(np.count_nonzero((dual.free() != free) | (~free & (dual.beta != before))))
-        digits = np.log10(violation / np.float64(dual.violation()))
+        self.changed = int(np.count_nonzero((self.free != free) | (~free & (dual.beta != before))))
+        digits = np.log10(violation / np.float64(self.violation))
         self.gradients_next = bool(visits > _STEPS_PER_DIGIT * n_free * digits if visits else digits > 0.3)
         return floor
 
@@ -108,11 +118,11 @@ class _Descent:
         active, row_cycles = np.flatnonzero(violations >= -_NEAR * violation), rows.rough.cycles_per_row
         # Rows that are set aside may come to violate, so a round is short, but worth its fresh residuals.
         max_visits = max(2 * len(active), n_rows / 2 + 3 * self.round_cycles / row_cycles)
-        if n_rows > _SAMPLED_FROM and not dual.beta.any():
+        if n_rows > max(_SAMPLED_FROM, 16 * len(self.w)) and not dual.beta.any():
             active, max_visits = np.random.default_rng(0).permutation(n_rows)[: n_rows // 8], n_rows / 4
         visits = loops.sweep(
-            *rows.rough.csr, rows.offsets, rows.norms, dual.beta, dual.lower, dual.upper, dual.residual,
-            np.zeros(len(self.w), np.float32), active, self.iterations, dual.intercept(), self.penalty, violation,
+            *rows.rough.spans, rows.offsets, rows.norms, dual.beta, dual.lower, dual.upper, dual.residual,
+            np.zeros(len(self.w), np.float32), active, self.iterations, self.b, self.penalty, violation,
             max(reduction * violation, self.tolerance / 4), min(max_visits, _CYCLES_PER_CALL / row_cycles),
         )  # fmt: skip
         self.iterations += math.ceil(visits / len(active))
@@ -136,7 +146,8 @@ class _Descent:
             return math.inf
         rank = min(n_free, len(self.w) + 1)
         starting = size**2 * self.rows.cycles_per_product() + size * rank**2 / 12
-        return starting + 2 * (self.changed + n_free - rank) * (1000 + rank * (rank + size / 2) + 4 * size)
+        pivots = 2 * (self.changed + n_free - rank) * (1000 + rank * (rank + size / 2) + 4 * size)
+        return (starting + pivots) * (1 if self.violation < _CLOSE else 3)
 
     def _newton(self, rows: Indices) -> float:
         block = self.dual.part(rows)
@@ -153,12 +164,20 @@ class _Descent:
         _balance(dual)
         self.w += rows.exact_sum(*dual.moves_since(before))
         self.drift += drift
-        stale = np.flatnonzero((dual.kkt_violations(dual.intercept()) >= -self.drift - _ROUGH) | (dual.beta != before))
+        stale = np.flatnonzero((self.violations >= -self.drift - _ROUGH) | (dual.beta != before))
         dual.residual[stale], self.drift[stale] = self.labels[stale] - rows.rough_dots(stale, self.w), 0.0
-        if dual.violation() < _ROUGH:
-            near = np.flatnonzero(dual.kkt_violations(dual.intercept()) > -_ROUGH)
+        self._survey()
+        if self.violation < _ROUGH:
+            near = np.flatnonzero(self.violations > -_ROUGH)
             dual.residual[near] = self.labels[near] - rows.exact_dots(near, self.w)
+            self._survey()
         self.cycles += self.round_cycles + len(stale) * rows.rough.cycles_per_row / 2
+
+    def _survey(self) -> None:
+        dual = self.dual
+        self.b, self.violation = loops.survey(
+            dual.beta, dual.lower, dual.upper, dual.residual, self.violations, self.free
+        )
 
 
 def _balance(dual: Dual) -> None:
