@@ -25,15 +25,17 @@ from softmargin.svm.arrays import Floats, Points, to_dense
 MIB = 1 << 20
 ZERO_ONE_LABELS = ("svmguide1", "spambase")
 WIDE_SHAPE, WIDE_DENSITY, CSV_FEATURES = (20_000, 50_000), 0.001, 30
-MOST_SHARE_OF_DENSE = 0.1
+MOST_SHARE_OF_DENSE, MOST_TIMES_PANDAS = 0.1, 4
 
 
 @contextmanager
 def fresh_service() -> Iterator[Server]:
-    """One that has read a tiny file and trained on it, so that its workers have started."""
+    """One that has read two tiny files and trained on one, so that its workers have started."""
     with tempfile.TemporaryDirectory() as folder, softmargin(data_dir=Path(folder) / "models", fit_workers=1) as server:
         (path := Path(folder) / "tiny").write_text("1 1:1\n-1 2:1\n")
         train(server, upload(server, path))
+        path.write_text("x,label\n1,1\n")
+        upload(server, path)
         yield server
 
 
@@ -146,7 +148,10 @@ def large_table(path: Path, n_rows: int) -> dict[str, bool]:
     times = f"{seconds:.2f}", f"{peer:.2f}", f"{seconds / peer:.1f}×"
     shape = f"{n_rows:,} × {CSV_FEATURES}"
     print_row([shape, mib(path.stat().st_size), *times, mib(idle), mib(peak), mib(points.nbytes)])
-    return {"the large table has all its rows, and the last 1,000 are right to the last bit": right}
+    return {
+        "the large table has all its rows, and the last 1,000 are right to the last bit": right,
+        f"its upload takes at most {MOST_TIMES_PANDAS}× the time of read_csv": seconds <= MOST_TIMES_PANDAS * peer,
+    }
 
 
 def mib(n_bytes: int) -> str:

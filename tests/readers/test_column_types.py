@@ -64,6 +64,9 @@ def test_a_mixed_table_is_the_same_however_it_is_saved(read, content):
 def test_a_first_row_without_numbers_is_data_where_its_words_recur(read):
     found = read(FRAME.to_csv(index=False, header=False), positive_label="yes")
     assert (found.points, found.names, found.matrix.names) == (POINTS, None, ["0", "1", "2", "3"])
+    assert read(
+        "about 3,red,yes\n" + "4,red,yes\n5,blue,no\n", column_types=["0:category"], positive_label="yes"
+    ).labels == [1, 1, -1]
     words = "p,x,s\ne,x,y\ne,b,s\np,k,w\n"
     assert read(words, label_column=0, positive_label="p").points[0] == ["x", "s"]
     assert read("kind,cap,skin\n" + words, positive_label="p").names == ["cap", "skin"]
@@ -75,7 +78,7 @@ def test_messages_keep_their_quotation_marks_and_their_label_is_found(read, head
     found = read(header + MESSAGES, positive_label="spam")
     assert found.points == [line.split("\t")[1:] for line in MESSAGES.splitlines()]
     assert (found.labels, list(found.types.values())) == ([-1, 1, -1, 1], ["label", "text"])
-    assert found.warnings == ["label_assumed"]
+    assert found.warnings == ["header_assumed"] * bool(header) + ["label_assumed"]
 
 
 @settings(max_examples=60)
@@ -127,6 +130,11 @@ def test_what_is_assumed_of_words_is_told(read, name, cells, kind, warnings):
     found = read(f"{name},x,y\n" + "".join(f"{cell},0.5,1\n" for cell in cells))
     assert (found.types[name], found.warnings) == (kind, warnings)
     assert found.reading.ignored_columns == [name] * (kind == "ignored")
+
+
+def test_a_column_without_a_name_or_early_values_is_not_lost(read):
+    assert read("1.5,,1\n" * 150 + "1.5,7,-1\n").points[-2:] == [[1.5, None], [1.5, 7]]
+    assert read("1.5,,1\n").warnings == ["empty_column"]
 
 
 def test_types_can_be_given(read, refused):

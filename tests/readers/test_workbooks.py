@@ -69,7 +69,7 @@ def test_a_row_of_errors_is_not_dropped_in_silence(read):
 
 
 def test_a_column_of_errors_without_a_name_is_not_dropped_in_silence(read):
-    assert read(workbook(data=[[1, "#REF!", 1], [2, "#REF!", -1]])).warnings == ["error_cells"]
+    assert read(workbook(data=[[1, "#REF!", 1], [2, "#REF!", -1]])).warnings == ["error_cells", "empty_column"]
 
 
 def test_formulas_that_were_never_computed_are_pointed_out(read):

@@ -23,6 +23,7 @@ from softmargin.client._options import (
 )
 from softmargin.client._requests import get, path, post, version_path
 from softmargin.client._training import training_body
+from softmargin.client._uploads import Uploadable, uploading
 from softmargin.errors import Conflict, InvalidRequest
 from softmargin.schemas.base import Page
 from softmargin.schemas.classes import Gradebook, Questions
@@ -301,10 +302,10 @@ class Client:
     def delete_alias(self, name: str, alias: str) -> None:
         self._send(Request("DELETE", path("models", name, "aliases", alias)))
 
-    def upload(self, file: str | os.PathLike[str], **options: Unpack[ReadingOptions]) -> Dataset:
-        """Streams a CSV, TSV, xlsx or LIBSVM file to the service."""
-        with _requests.opened(file := Path(file)) as stream:
-            return self._ask(Dataset, _requests.upload(path("datasets"), file.name, stream, options))
+    def upload(self, file: Uploadable, **options: Unpack[ReadingOptions]) -> Dataset:
+        """Streams a table or a LIBSVM file to the service: a path, the rest of a file object, or a data frame."""
+        with uploading(file, options) as request:
+            return self._ask(Dataset, request)
 
     def datasets(self) -> Iterator[Dataset]:
         """Newest first."""

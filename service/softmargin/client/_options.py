@@ -56,6 +56,7 @@ class ReadingOptions(TypedDict, total=False):
     label_column: str | int | None
     positive_label: str | float | None
     ignore_columns: Sequence[str | int]
+    column_types: Mapping[Any, str] | Sequence[str]
     format: Format | None
     encoding: str | None
     n_features: int | None

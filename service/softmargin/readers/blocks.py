@@ -50,7 +50,7 @@ class Block:
         """Does what `unquoted` does."""
         if may_hold(self.cells, b" \t\n\v\f"):
             self.cells = pc.utf8_trim_whitespace(self.cells)
-        if pc.any(pc.starts_with(self.cells, "'")).as_py() if may_hold(self.cells, b"'") else False:
+        if may_hold(self.cells, b"'") and pc.any(pc.starts_with(self.cells, "'")).as_py():
             self.cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(self.cells, r"(?s)^'(.*)'$", r"\1"))
 
     @classmethod

@@ -1,6 +1,8 @@
 """Gathers the rows below a table's header: its numbers as one matrix, and other columns as text."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NoReturn
 
 import numpy as np
@@ -19,6 +21,8 @@ from softmargin.readers.roles import Roles
 from softmargin.readers.upload import Upload, quoted, refusal
 from softmargin.svm.arrays import Floats, Indices
 
+_BLOCKS_AHEAD = 8
+
 
 class Body:
     """A column that may turn out either way is among both the `numeric` and the `worded` ones."""
@@ -34,7 +38,21 @@ class Body:
         self._numbers, self._lines = bytearray(), bytearray()  # They grow in place, where arrays would be copied.
         self._words: list[Texts] = []
 
-    def add(self, block: Block) -> None:
+    def gather(self, blocks: Iterator[Block]) -> None:
+        """Blocks are split while earlier ones are converted: Arrow does both without the interpreter's lock."""
+        pending: deque[Future[None]] = deque()
+        with ThreadPoolExecutor(1) as converter:
+            try:
+                for block in blocks:
+                    if len(pending) == _BLOCKS_AHEAD:
+                        pending[0].result()
+                        pending.popleft()
+                    pending.append(converter.submit(self._add, block))
+            finally:
+                for adding in pending:  # Their faults are the earlier ones.
+                    adding.result()
+
+    def _add(self, block: Block) -> None:
         rows = self._filled_rows(block)
         self.n_rows, self.n_empty = self.n_rows + len(rows), self.n_empty + len(block.lines) - len(rows)
         starts, lines = block.starts[rows, None], block.lines[rows].astype(np.int64)
@@ -78,7 +96,9 @@ class Body:
             raise TooLarge(f"{place}: the cell is past the limit of {MAX_CELL_CHARACTERS:,} characters. Shorten it.")
 
     def _parsed(self, block: Block, positions: Indices, lines: Indices) -> Floats:
-        cells, width = block.cells.take(positions), len(self._numeric)
+        is_wanted = np.zeros(len(block.cells), bool)
+        is_wanted[positions] = True
+        cells, width = block.cells.filter(is_wanted), len(self._numeric)  # It copies runs of cells, unlike `take`.
 
         def locate(index: int) -> tuple[int, int]:
             return int(lines[index // width]), int(self._numeric[index % width])

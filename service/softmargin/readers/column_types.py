@@ -1,6 +1,7 @@
 """What a column of a table holds: numbers, categories, text, or nothing to learn from."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -70,6 +71,10 @@ def _guessed_type(upload: Upload, column: StringColumn) -> str:
     return kind
 
 
+def _letters(value: str) -> str:
+    return plain(unicodedata.normalize("NFKC", value)).rstrip(".")
+
+
 def _warn_of_doubtful_categories(upload: Upload, name: str, values: list[str]) -> None:
     figures = [value for value in values if _FIGURE.match(value)]
     if 2 * len(figures) > len(values) or any(map(is_number, figures)):
@@ -79,8 +84,8 @@ def _warn_of_doubtful_categories(upload: Upload, name: str, values: list[str]) -
             f"{listed(figures, 3)}. If they are amounts or dates, write them as plain numbers.",
         )
     spellings: dict[str, str] = {}
-    if twin := next((value for value in values if spellings.setdefault(plain(value), value) != value), None):
-        twins = listed([spellings[plain(twin)], twin])
+    if twin := next((value for value in values if spellings.setdefault(_letters(value), value) != value), None):
+        twins = listed([spellings[_letters(twin)], twin])
         upload.warn("similar_categories", f"In the column {quoted(name)}, {twins} were read as different categories.")
 
 

@@ -29,7 +29,7 @@ class DelimitedText(Grid):
         self.n_rows = count_rows(upload, encoding)
         delimiter = _delimiter(upload, first_lines)
         self.reading = Reading(format="tsv" if delimiter == "tab" else "csv", encoding=encoding, delimiter=delimiter)
-        self.quotes_row_names = next(filter(None, reversed(first_lines)), "").startswith('"')
+        self.quotes_row_names = next(filter(str.strip, reversed(first_lines)), "").startswith('"')
         self._upload, self._encoding, self._splitter = upload, encoding, Splitter(delimiter, first_lines)
 
     def rows(self, skip_lines: int) -> Iterator[Row]:

@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
 class Grid(ABC):
     reading: Reading
-    n_rows: int  # An estimate, which counts titles too.
+    n_rows: int  # For an early refusal: it may count titles too, or be 0.
     types: Mapping[int, str] = {}  # Of the columns whose type the file states.
     quotes_row_names = False
 

@@ -58,7 +58,7 @@ class Classes:
         if len(self._values) == 1 and upload.model is None:
             raise refusal(
                 f"Every label is {self._seen()}, and `positive_label` chooses between exactly two. "
-                "Add rows of the other class, or send `model` if this is a test file.",
+                f"Add rows of the other class, or send `model` if this is a test file.{self._advice}",
                 "positive_label",
             )
         if (positive := self._find(given)) is None and len(self._values) == 2:

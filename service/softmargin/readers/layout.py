@@ -11,7 +11,6 @@ from softmargin.readers.numbers import Cell, as_text, is_missing, is_number, par
 from softmargin.readers.upload import NO_ROWS, Upload, quoted, refusal
 
 LABEL_NAMES = ("label", "class", "target")  # `y` counts only where none of these does: it is also a coordinate.
-_TEXT_NAMES = ("text", "message")
 _MISSING = MISSING_WORDS | {"#n/a", "none", "-", "inf", "-inf"}
 _WHOLE = re.compile(r"[-+]?[0-9]{1,18}")
 _HEAD_ROWS, _HEAD_CELLS, _JUDGED_CELLS = 100, 200_000, 200
@@ -72,12 +71,21 @@ def _rows_below(head: list[Row], index: int) -> list[list[Cell]]:
     return [other.cells for other in head[index + 1 :] if len(other.cells) == len(cells) and other.cells != cells]
 
 
+def _recurring(row: Row, below: list[list[Cell]]) -> list[bool]:
+    return [cell != "" and any(cells[column] == cell for cells in below) for column, cell in enumerate(row.cells)]
+
+
 def _names_numbers(head: list[Row], index: int) -> bool:
-    """Whether the row has a word above a column of numbers."""
+    """Whether the row has a word above a column of numbers, and is not mostly like the rows below it."""
     below = _rows_below(head, index)
     worded = (column for column, cell in enumerate(head[index].cells) if plain(as_text(cell)) not in _MISSING)
     filled = ([is_number(cells[column]) for cells in below if not is_missing(cells[column])] for column in worded)
-    return _is_words(head[index]) and any(2 * sum(are_numbers) > len(are_numbers) for are_numbers in filled)
+    is_above_numbers = _is_words(head[index]) and any(2 * sum(found) > len(found) for found in filled)
+    return is_above_numbers and 2 * sum(_recurring(head[index], below)) <= head[index].n_filled
+
+
+def _known_names(upload: Upload) -> set[str]:
+    return {*LABEL_NAMES, "text", "message", *map(plain, (upload.model and upload.model.names) or ())}
 
 
 def _is_data_in_words(upload: Upload, head: list[Row], index: int) -> bool:
@@ -86,12 +94,9 @@ def _is_data_in_words(upload: Upload, head: list[Row], index: int) -> bool:
     if len(row.cells) != usual(len(other.cells) for other in head[len(head) // 2 :]) or _names_numbers(head, index):
         return False
     words = [plain(as_text(cell)) for cell in row.cells]
-    names = {*LABEL_NAMES, *_TEXT_NAMES, *map(plain, (model and model.names) or ())}
+    names = _known_names(upload)
     labels = {*map(plain, model.labels if model else ())} - names
-    recurs = [
-        word in labels or (word != "" and any(cells[column] == row.cells[column] for cells in below))
-        for column, word in enumerate(words)
-    ]
+    recurs = [again or word in labels for word, again in zip(words, _recurring(row, below), strict=True)]
     if any(word in names and not again for word, again in zip(words, recurs, strict=True)):
         return False
     is_under_names = any(plain(as_text(cell)) in names for above in head[:index] for cell in above.cells)
@@ -196,5 +201,9 @@ def find_layout(upload: Upload, grid: Grid) -> Layout:
         upload.warn("lines_skipped", f"The text above line {first.line} was left out. It starts {shown(head[0])}.")
     if not has_header:
         return Layout(None, usual(len(row.cells) for row in body), first.line - 1, body)
+    is_sure = options.header or any(map(_n_numbers, body[:1])) or _names_numbers(head, start)
+    if not is_sure and _known_names(upload).isdisjoint(plain(as_text(cell)) for cell in first.cells):
+        message = f"Line {first.line} ({shown(first)}) was read as the header. If it is a row, send `header=false`."
+        upload.warn("header_assumed", message)
     names = _names(first, body, has_row_names=grid.quotes_row_names or bool(options.index_column))
     return Layout(names, len(names), first.line - 1, body)

@@ -45,11 +45,11 @@ def is_missing(cell: Cell) -> bool:
 
 def holds_numbers(cells: Iterable[Cell]) -> bool:
     """Whether a column is one of numbers, though some may be mistyped: half its cells are, or half its values."""
-    tally = Counter(cell for cell in cells if not is_missing(cell))
+    tally = {cell: n for cell, n in Counter(cells).items() if not is_missing(cell)}
     counts = [
         n for cell, n in tally.items() if is_number(cell) or is_number(as_text(cell).strip(_AROUND_AMOUNTS + "+-"))
     ]
-    return bool(counts) and (2 * len(counts) >= len(tally) or 2 * sum(counts) >= tally.total())
+    return bool(counts) and (2 * len(counts) >= len(tally) or 2 * sum(counts) >= sum(tally.values()))
 
 
 def as_text(cell: Cell) -> str:

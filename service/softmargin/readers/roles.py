@@ -78,10 +78,14 @@ def _given_label(layout: Layout, reference: str | None, types: dict[int, str]) -
 def _empty_columns(upload: Upload, layout: Layout) -> set[int]:
     """Those with neither a name nor a value, unless the model needs them and can do without their values."""
     model = upload.model
-    if model and model.types and not layout.names and layout.width <= (model.source or model).width:
+    allows_gaps = model and (model.types or (model.source and model.source.ignored_positions))
+    if model and allows_gaps and not layout.names and layout.width <= (model.source or model).width:
         return set()
     unnamed = (column for column in range(layout.width) if not layout.names or _UNNAMED.fullmatch(layout.names[column]))
-    return {column for column in unnamed if not any(layout.sample(column))}
+    empty = {column for column in unnamed if not any(layout.sample(column))}
+    if empty and not (model or layout.names) and (filled := set(range(layout.width)) - empty):
+        empty -= set(range(min(filled), max(filled)))  # Between others, it may be a feature whose values come later.
+    return empty
 
 
 def _index_columns(upload: Upload, layout: Layout, columns: list[int]) -> list[int]:

@@ -34,7 +34,7 @@ class _Trial:
         with suppress(csv.Error):
             rows.extend(islice(filter(any, _split(lines, delimiter, strict=False)), _SAMPLE_ROWS))
         widths = list(map(len, rows))
-        are_numbers = [[is_number(unquoted(cell)) for cell in row[:_JUDGED_CELLS]] for row in rows]
+        are_numbers = [[is_number(unquoted(cell)) for cell in row[:_JUDGED_CELLS] if cell] for row in rows]
         lower = are_numbers[len(rows) // 2 :]  # Below any titles.
         width = usual(widths)
         self.regularity = widths.count(width) / len(rows) if width > 1 else 0

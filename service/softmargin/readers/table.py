@@ -109,8 +109,7 @@ def read_table(upload: Upload, grid: Grid) -> Contents:
     numeric, worded = _plan(layout, roles)
     for decimal in (upload.options.decimal, ","):
         body = Body(upload, layout, roles, numeric, worded, mark := DecimalFinder(decimal, grid.reading.delimiter))
-        for block in grid.blocks(layout.body[0].line - 1):
-            body.add(block)
+        body.gather(grid.blocks(layout.body[0].line - 1))
         if not mark.was_misled:
             break
     mark.conclude(upload)

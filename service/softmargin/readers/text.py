@@ -26,7 +26,8 @@ def encoding_of(upload: Upload) -> str:
     if upload.options.encoding is not None:
         return upload.options.encoding
     with upload.path.open("rb") as file:
-        lines = file.read(_SAMPLE_BYTES).splitlines(keepends=True)
+        start = file.read(_SAMPLE_BYTES)
+    lines = [] if start.isascii() and b"\0" not in start else start.splitlines(keepends=True)
     # Lines of plain ASCII say nothing, and rows of digits would drown the few words that the library can judge.
     sample = b"".join(line for line in lines if not line.isascii() or b"\0" in line)
     found = chardet.detect(
@@ -49,7 +50,7 @@ class Text:
 
     def __init__(self, upload: Upload, encoding: str, skip_lines: int = 0) -> None:
         self.line, self._skip_lines = 0, skip_lines
-        self._encoding = encoding
+        self._upload, self._encoding = upload, encoding
         self._longest = _LONGEST_LINE + _PER_FEATURE * upload.settings.max_features
         try:
             self._file = upload.path.open(encoding=encoding, errors=_MARK)
@@ -100,15 +101,19 @@ class Text:
     def pieces(self) -> Iterator[tuple[int, list[str]]]:
         """Lines, with the number of the first."""
         while lines := self.read():
+            # Double-spaced files exist, but empty lines without end must not hold a worker.
+            self._upload.check_size(rows=self.line // 3 - _SPARE_LINES)
             yield self.line - len(lines) + 1, lines
 
 
 def count_rows(upload: Upload, encoding: str) -> int:
-    """About how many rows there are. This is far quicker than reading them, so too many are refused early."""
-    n_filled = 0
+    """About how many rows there are, so that too many are refused early. 0 where the limits seem far off."""
+    n_filled, size, settings = 0, upload.path.stat().st_size, upload.settings
     with Text(upload, encoding) as text:
-        while lines := text.read():
+        for first, lines in text.pieces():
             n_filled += len(lines) - lines.count("")
-            # Double-spaced files exist, but empty lines without end must not hold a worker.
-            upload.check_size(rows=max(n_filled, text.line // 3) - _SPARE_LINES)
+            upload.check_size(rows=n_filled - _SPARE_LINES)
+            # A cell of two bytes takes eight as a number, and there are three copies.
+            if first == 1 and 2 * size * len(lines) < settings.max_rows * _PIECE and 12 * size < settings.max_memory:
+                return 0
     return n_filled
