@@ -42,7 +42,7 @@ def _matrix(text: bytes, start: int, end: int) -> Floats:
     while start <= end:
         gap = _BETWEEN_ROWS.search(text, start + _PIECE_BYTES, end)
         stop = end if gap is None else gap.end() - 1
-        piece = b"[%b]" % memoryview(text)[start:stop]
+        piece = b"".join([b"[", memoryview(text)[start:stop], b"]"])
         rows: Any = parser.parse(piece)
         widths.update(map(len, rows))
         # as_buffer refuses all but numbers, yet flattens arrays of any depth.

@@ -24,7 +24,8 @@ Platform = Literal["gradescope", "prairielearn"]
 Attempts = Literal["last", "first", "best"]
 LongText = Annotated[str, Field(min_length=1, max_length=10_000)]
 Title = Annotated[str, Field(min_length=1, max_length=200)]
-QuestionName = Annotated[str, Field(pattern=r"^\w([\w .()-]{0,62}[\w)])?$")]
+# The length is not in the pattern, where a counted Unicode class would compile to 7 MiB.
+QuestionName = Annotated[str, Field(max_length=64, pattern=r"^\w([\w .()-]*[\w)])?$")]
 # A header's text, or a column's number from 1.
 ColumnChoice = LongText | Annotated[int, Field(ge=1)]
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats
+from softmargin.svm.arrays import Floats, blocks
 
 _STEP = 2.0**-11
 _TABLE_END = 56.0
@@ -17,7 +17,10 @@ _SQUARE_TERM = 3 + 0.207 * (_STEP / 2) ** 2  # Taylor's 3, and what stands in be
 @cache
 def _table() -> Floats:
     """exp(−x)/6 at each step, and then 0."""
-    return np.append(np.exp(-np.arange(0, _TABLE_END + _STEP, _STEP, dtype=np.longdouble)) / 6, 0).astype(float)
+    table = np.zeros(int(_TABLE_END / _STEP) + 2)
+    for part in blocks(len(table) - 1, 4096):  # At once, the temporaries would stay in the server's heap.
+        table[part] = np.exp(-_STEP * np.arange(part.start, part.stop, dtype=np.longdouble)) / 6
+    return table
 
 
 def negative_exp(x: Floats) -> Floats:
