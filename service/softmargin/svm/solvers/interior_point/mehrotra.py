@@ -13,6 +13,7 @@ from softmargin.svm.arrays import Booleans, Floats, Points, is_sparse, row_block
 from softmargin.svm.budget import Budget
 
 _MAX_ITERATIONS = 100  # Real data takes 10 to 30.
+_GAP = 1e-9
 _TO_BOUNDARY = 0.995  # The share of the longest feasible step that is taken.
 
 
@@ -20,15 +21,13 @@ class Iterate(NamedTuple):
     """A point near the optimum, and the bound to which each α is heading."""
 
     alpha: Floats
-    w: Floats
-    b: float
     at_zero: Booleans
     at_cost: Booleans
     iterations: int
 
 
-def solve(points: Points, labels: Floats, costs: Floats, budget: Budget, tolerance: float = 1e-9) -> Iterate:
-    """Stops at a relative duality gap of `tolerance`, or where float64 allows no further step. Costs are finite."""
+def solve(points: Points, labels: Floats, costs: Floats, budget: Budget) -> Iterate:
+    """Stops at a relative duality gap of `_GAP`, or where float64 allows no further step. Costs are finite."""
     n_rows, n_features = points.shape
     budget.reserve(24 * (n_features + 1) ** 2, "The linear system")
     plane = np.zeros(n_features + 1)  # w, then b.
@@ -47,9 +46,9 @@ def solve(points: Points, labels: Floats, costs: Floats, budget: Budget, toleran
         # α·s → 0 makes the relative steps of α and s sum to −1. Whichever takes the larger part is the one to vanish.
         heading = dual_step < -0.5 * duals
         objective = plane[:-1] @ plane[:-1] / 2 + costs @ slacks[1]
-        if gap <= tolerance * objective:
+        if gap <= _GAP * objective:
             break
-        budget.tick(min(1.0, max(0.0, np.log(gap / first_gap) / np.log(tolerance * min(objective / first_gap, 1)))))
+        budget.tick(min(1.0, max(0.0, np.log(gap / first_gap) / np.log(_GAP * min(objective / first_gap, 1)))))
 
         length = min(1.0, _longest_step(duals, dual_step), _longest_step(slacks, slack_step))
         second_order = dual_step * slack_step
@@ -63,7 +62,7 @@ def solve(points: Points, labels: Floats, costs: Floats, budget: Budget, toleran
         duals += length * dual_step
         slacks += length * slack_step
         iteration += 1
-    return Iterate(np.minimum(duals[0], costs), plane[:-1], float(plane[-1]), heading[0], heading[1], iteration)
+    return Iterate(np.minimum(duals[0], costs), heading[0], heading[1], iteration)
 
 
 class _NewtonSystem:
