@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from tests.preprocessing.tables import customers, frame_of, peer
 from tests.support.requests import THREE_POINTS, answer, job_when, problem, submit, train
@@ -56,6 +57,34 @@ def test_scores_agree_with_a_pipeline_and_with_the_export(http, name, kernel, te
     frame = pd.DataFrame(queries).assign(other=1).iloc[:, ::-1]
     for each in (frame, frame.convert_dtypes(), frame.astype(object)):
         assert exported.decision_function(each) == pytest.approx(ours, abs=1e-9)
+
+
+def test_a_search_learns_the_preprocessing_in_each_fold(http):
+    search = {"C": [1], "kernels": [{"type": "linear"}], "folds": 3, "metric": "roc_auc"}
+    labels = np.random.default_rng(0).permutation(LABELS).tolist()  # So that the folds' figures are far from 1.
+    body = TRAINING | {"labels": labels, "search": search, "preprocessing": {"unknown": "refuse"}}
+    (candidate,) = answer(http.post("/v1/solve", json=body))["search"]["candidates"]
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    expected = cross_val_score(peer(), frame_of(RECORDS), labels, cv=folds, scoring="roc_auc")
+    leaking = cross_val_score(
+        peer()[1], peer()[0].fit_transform(frame_of(RECORDS)), labels, cv=folds, scoring="roc_auc"
+    )
+    assert candidate["fold_scores"] == pytest.approx(expected, abs=0.006)
+    assert candidate["fold_scores"] != pytest.approx(leaking, abs=0.006)
+
+
+def test_a_file_without_a_header_is_scored_by_position_or_by_given_names(http, name):
+    rows = ["yes\tred\t1", "yes\tred\t?", "no\tblue\t1", "no\tblue\t2"]
+    form = {"label_column": "0", "positive_label": "yes", "header": "false"}
+    dataset = answer(http.post("/v1/datasets", files={"file": "\n".join(rows).encode()}, data=form), 201)
+    assert train(http, name, {"dataset": dataset["id"], "C": 10})["feature_names"] == ["1", "2"]
+    assert answer(post(http, name, "predict", records=[{"2": None, "1": "red", "0": "no"}]))["classes"] == ["yes"]
+    named = [{"size": 1, "colour": "blue"}]
+    assert scores(http, name, named, feature_names=["colour", "size"]) == pytest.approx([-1])
+    assert fault(post(http, name, "score", records=named))[0] == "/records/0/1"
+    exported = joblib.load(io.BytesIO(http.get(f"/v1/models/{name}/versions/1/export").content))
+    frame = pd.read_csv(io.StringIO("\n".join(rows)), sep="\t", header=None, na_values="?")
+    assert exported.predict(frame).tolist() == [1, 1, -1, -1]
 
 
 def test_the_version_reports_what_it_learnt(http, model):

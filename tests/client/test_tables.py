@@ -1,10 +1,13 @@
 """Frames with text, labels by name, and the short ways to write options."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from softmargin.errors import InvalidRequest
+from tests.cli.pages import blocks
 from tests.preprocessing.tables import customers, frame_of, peer
 
 RECORDS, SIGNS = customers(60)
@@ -60,3 +63,11 @@ def test_class_weights_go_by_label(client, labels, options, weights):
 def test_what_cannot_be_meant_is_refused(client, labels, options, message):
     with pytest.raises(InvalidRequest, match=message):
         client.solve(POINTS, labels, **options)
+
+
+@pytest.mark.parametrize("page", ["tables.md", "decisions.md"])
+def test_the_manuals_examples_run(http, page):
+    """They hold their own assertions."""
+    variables = {}
+    exec(re.sub(r'"http://.*?"', repr(str(http.base_url)), "\n".join(blocks(page, "python"))), variables)
+    variables["client"].close()

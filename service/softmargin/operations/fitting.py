@@ -52,7 +52,7 @@ def _load(
         sample_weights=sample_weights,
         class_weights="balanced" if weights == "balanced" else ClassWeights(weights.positive, weights.negative),
         scaling=request.scaling,
-        n_scaled=table and table.preprocessor.n_numbers,
+        n_scaled=table.preprocessor.n_numbers if table else None,
     )
     return problem, columns, table
 
@@ -85,7 +85,7 @@ class Trained:
             columns.names,
             columns.positive_label,
             negative_label=columns.negative_label,
-            sigmoid=self.calibration and self.calibration.sigmoid,
+            sigmoid=self.calibration.sigmoid if self.calibration else None,
             preprocessor=columns.preprocessor,
             source=columns.source,
         )
@@ -94,8 +94,8 @@ class Trained:
     def rows(self) -> TrainingRows:
         return replace(
             TrainingRows.of(self.problem, self.fit),
-            held_out_scores=self.calibration and self.calibration.held_out_scores,
-            frame=self.table and self.table.learner.frame,
+            held_out_scores=self.calibration.held_out_scores if self.calibration else None,
+            frame=self.table.learner.frame if self.table else None,
         )
 
     def description(self) -> schemas.Fit:
@@ -110,8 +110,8 @@ class Trained:
             certificate=schemas.Certificate(**asdict(self.fit.certificate)),
             warnings=[schemas.Notice(code=code, message=message) for code, message in warnings],
             search=self.search,
-            calibration=self.calibration and self.calibration.report(),
-            preprocessing=self.table and self.table.report(),
+            calibration=self.calibration.report() if self.calibration else None,
+            preprocessing=self.table.report() if self.table else None,
         )
 
     def solved(self) -> schemas.Solved:

@@ -69,9 +69,8 @@ def _flat(tensor: InputTensor, data: list[Any], pointer: str) -> list[Any]:
 def _from_json(tensor: InputTensor, data: list[Any], pointer: str, may_be_missing: bool) -> Floats:
     """Numbers are taken as written, as on the other routes, and are not rounded to a shorter float."""
     flat, datatype = _flat(tensor, data, pointer), tensor.datatype
-    types: set[type]
-    types, wanted = ({bool}, "true or false") if datatype == "BOOL" else ({int, float}, "a JSON number")
-    types |= {NoneType} if may_be_missing else set()
+    kinds, wanted = ((bool,), "true or false") if datatype == "BOOL" else ((int, float), "a JSON number")
+    types = {*kinds, NoneType} if may_be_missing else set(kinds)
     if not types.issuperset(map(type, flat)):
         _refuse_first([type(value) not in types for value in flat], tensor, pointer, f"is no {datatype}. Send {wanted}")
     try:

@@ -1,6 +1,7 @@
 """The look that all plots share, and the way from a drawing to a file."""
 
 import io
+import logging
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -57,6 +58,7 @@ def legend(figure: Figure, entries: dict[str, Artist]) -> None:
 @cache
 def _fonts() -> list[str]:
     """The default font, then an installed one with Chinese characters. matplotlib's own list may predate it."""
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # It warns if that font has no bold face.
     families = ["DejaVu Sans"]
     for path in sorted(font_manager.findSystemFonts(), key=lambda path: ("regular" not in path.lower(), path)):
         with suppress(OSError, RuntimeError):  # A file that FreeType cannot read.

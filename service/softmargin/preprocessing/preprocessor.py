@@ -135,7 +135,7 @@ class Preprocessor:
 
 def _encoder(type: ColumnType, **learnt: Any) -> Encoder:
     if type == "text":
-        return TextEncoder(**learnt | {"tokenizer": Tokenizer(**learnt["tokenizer"])})
+        return TextEncoder(tokenizer=Tokenizer(**learnt.pop("tokenizer")), **learnt)
     return NumberEncoder(**learnt) if type == "number" else CategoryEncoder(**learnt)
 
 
