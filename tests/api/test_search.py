@@ -3,7 +3,8 @@ import re
 
 import numpy as np
 import pytest
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
@@ -96,3 +97,20 @@ def test_a_search_that_cannot_run_is_refused_at_the_field(http, fields, pointer)
 )
 def test_the_limit_counts_candidates_with_the_default_lists_filled_in(http, asked, count):
     assert f"{count} search candidates" in problem(solve(http, search=asked), 413, "too_large")["detail"]
+
+
+def test_each_fold_learns_its_own_vocabulary_and_idf(http):
+    random = np.random.default_rng(0)
+    labels = random.choice([-1, 1], 120)
+    texts = [
+        " ".join(f"w{word}" for word in random.zipf(1.3, 12) + (label > 0) * random.integers(2)) for label in labels
+    ]
+    asked = {"C": [1], "kernels": [LINEAR], "folds": 3, "metric": "roc_auc"}
+    body = {"records": [{"note": text} for text in texts], "labels": labels.tolist(), "search": asked}
+    found = answer(http.post("/v1/solve", json=body | {"preprocessing": {"column_types": {"note": "text"}}}))
+
+    svc, options = SVC(kernel="linear", tol=1e-8), {"cv": StratifiedKFold(3, shuffle=True, random_state=0)}
+    honest = cross_val_score(make_pipeline(TfidfVectorizer(), svc), texts, labels, scoring="roc_auc", **options)
+    leaky = cross_val_score(svc, TfidfVectorizer().fit_transform(texts), labels, scoring="roc_auc", **options)
+    assert found["search"]["candidates"][0]["fold_scores"] == pytest.approx(honest)
+    assert honest != pytest.approx(leaky)

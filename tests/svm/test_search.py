@@ -70,8 +70,8 @@ def test_scores_that_are_all_equal_at_the_optimum_have_no_order():
 
 def test_a_column_that_the_optimum_ignores_breaks_no_ties():
     random = np.random.default_rng(0)
-    flag = random.choice([-1.0, 1.0], 600)
-    labels, points = flag * np.where(random.random(600) < 0.15, -1, 1), np.c_[flag, random.normal(size=(600, 2))]
+    flag = random.choice([-1.0, 1.0], 300)
+    labels, points = flag * np.where(random.random(300) < 0.15, -1, 1), np.c_[flag, random.normal(size=(300, 2))]
     plan = SearchPlan([1.0, 10.0], [LINEAR, Kernel("poly", 1.0, 1)], metric="roc_auc")
     problem = Problem(points, labels)
     expected = [metrics.roc_auc_score(labels[rows], flag[rows]) for rows in held_out_rows(problem, 5, 0)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Indices, Points, blocks, row_blocks, to_dense, to_sparse
+from softmargin.svm.arrays import Floats, Indices, Points, blocks, to_dense, to_sparse
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.decision_function import KernelModel, Scores
 from softmargin.svm.model.expansions import Placed, RadialCoordinates
@@ -20,7 +20,8 @@ _LOG2_E = math.log2(math.e)
 _NARROW_FEATURES, _NARROW_ENTRIES = 1000, 80  # With more entries in a row, BLAS is faster than panels.
 _PANEL_ROWS = VECTOR_BYTES // 8
 _RUN = 128  # Terms that are summed on their own, which keeps the rounding of a long sum small.
-_TILE = 512
+_TILE = 768
+_PLACED_AT_ONCE = 1 << 16  # Entries, which stay in the cache.
 _TASKS_AT_ONCE = 32  # Each holds totals for all the support vectors.
 
 
@@ -35,11 +36,14 @@ def radial_terms(model: KernelModel, points: Points, budget: Budget) -> Scores |
         return _by_panels(coordinates, support, model.coefficients, points, budget)
     if (rows := locate(vectors, points)) is None:
         return None
-    placed = _place_all(coordinates, points, budget)
-    support = Placed(np.empty((len(rows), 0)), placed.norms[rows], placed.errors[rows])
+    order = np.concatenate([rows, np.setdiff1d(np.arange(points.shape[0]), rows)])
+    placed = _place_in_order(coordinates, points, order, budget)
+    support = Placed(np.empty((len(rows), 0)), placed.norms[: len(rows)], placed.errors[: len(rows)])
     if support.cancels(model.coefficients):
         return None
-    return Scores(*placed.sums_and_bounds(_totals_by_tiles(placed, rows, support.weights(model.coefficients), budget)))
+    values, bounds = placed.sums_and_bounds(_totals_by_tiles(placed, support.weights(model.coefficients), budget))
+    places = np.argsort(order)
+    return Scores(values[places], bounds[places])
 
 
 def _by_panels(
@@ -60,55 +64,56 @@ def _by_panels(
     return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _place_all(coordinates: RadialCoordinates, points: Points, budget: Budget) -> Placed:
+def _place_in_order(coordinates: RadialCoordinates, points: Points, order: Indices, budget: Budget) -> Placed:
     if not isinstance(points, np.ndarray):
-        return coordinates.place(points)
-    rows, (norms, errors) = np.empty(points.shape), np.empty((2, len(points)))
+        return coordinates.place(points[order])
+    rows, (norms, errors) = np.empty((len(order), points.shape[1])), np.empty((2, len(order)))
 
-    def place(block: tuple[slice, Points]) -> None:
-        rows[block[0]], norms[block[0]], errors[block[0]] = coordinates.place(block[1])
+    def place(part: slice) -> None:
+        rows[part], norms[part], errors[part] = coordinates.place(points[order[part]])
 
-    parallel_map(place, row_blocks(points), budget)
+    parallel_map(place, list(blocks(len(order), _PLACED_AT_ONCE // points.shape[1])), budget)
     return Placed(rows, norms, errors)
 
 
-def _totals_by_tiles(placed: Placed, support: Indices, weights: Floats, budget: Budget) -> Floats:
-    """Many features: products are the cost, so the value of two support vectors is made once and counts for both."""
-    products, norms = InnerProducts(placed.rows, np.float64), placed.norms
-    parts = products.strips(len(support), _TILE)
-    fills = parallel_map(lambda part: products.onto(support[part]), parts, budget)
-    order = np.concatenate([support, np.setdiff1d(np.arange(len(norms)), support)])
-    # Some places in `order`, and their own strip, if any. The rows of earlier strips do the pairs with those.
-    tasks = [(rows, index) for index, part in enumerate(parts) for rows in _row_blocks_of(part)]
-    tasks += [(rows, -1) for rows in _row_blocks_of(slice(len(support), len(order)))]
+def _totals_by_tiles(placed: Placed, weights: Floats, budget: Budget) -> Floats:
+    """Many features: products are the cost, so the value of two support vectors is made once and counts for both.
+
+    The support vectors are the first rows.
+    """
+    products, norms, n_support = InnerProducts(placed.rows, np.float64), placed.norms, weights.shape[1]
+    strips = products.strips(n_support, _TILE)
+    fills = parallel_map(products.onto, strips, budget)
+    # A task is some rows and the strip that they lie in. The rows of earlier strips do the pairs with those.
+    tasks = [(rows, -1) for rows in _cut(slice(n_support, len(norms)))]
+    tasks += [(rows, index) for index, strip in enumerate(strips) for rows in _cut(strip)]
 
     def totals_of(task: tuple[slice, int]) -> tuple[Floats, Floats]:
-        places, own = task
-        rows = order[places]
-        of_rows, of_support = np.zeros((len(rows), 3)), np.zeros((3, len(support)))
-        for index in range(max(own, 0), len(parts)):
-            part = parts[index]
-            width = part.stop - part.start
-            tile = np.empty((len(rows), padded(width)))
+        rows, own = task
+        of_rows, of_support = np.zeros((rows.stop - rows.start, 3)), np.zeros((3, n_support))
+        for index, strip in list(enumerate(strips))[max(own, 0) :]:
+            width = strip.stop - strip.start
+            tile = np.empty((len(of_rows), padded(width)))
             fills[index](rows, tile)
-            _products_to_kernel(tile, norms[rows], np.resize(norms[support[part]], tile.shape[1]))
-            of_rows += tile[:, :width] @ weights[:, part].T
+            _products_to_kernel(tile, norms[rows], np.resize(norms[strip], tile.shape[1]))
+            of_rows += tile[:, :width] @ weights[:, strip].T
             if 0 <= own < index:
-                of_support[:, part] = weights[:, places] @ tile[:, :width]
+                of_support[:, strip] = weights[:, rows] @ tile[:, :width]
             budget.tick()
         return of_rows, of_support
 
-    totals = np.zeros((len(order), 3))
+    totals = np.zeros((len(norms), 3))
     for batch in blocks(len(tasks), _TASKS_AT_ONCE):
         results = parallel_map(totals_of, tasks[batch], budget)
-        for (places, _), (of_rows, of_support) in zip(tasks[batch], results, strict=True):
-            totals[order[places]] += of_rows
-            totals[support] += of_support.T
+        for (rows, _), (of_rows, of_support) in zip(tasks[batch], results, strict=True):
+            totals[rows] += of_rows
+            totals[:n_support] += of_support.T
     return totals
 
 
-def _row_blocks_of(span: slice) -> list[slice]:
-    return [slice(span.start + p.start, span.start + p.stop) for p in even_blocks(span.stop - span.start, _TILE)]
+def _cut(rows: slice) -> list[slice]:
+    parts = even_blocks(rows.stop - rows.start, _TILE)
+    return [slice(rows.start + part.start, rows.start + part.stop) for part in parts]
 
 
 @compiled("void(float64[:, ::1], float64[::1], float64[::1])")

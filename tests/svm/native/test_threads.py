@@ -1,5 +1,7 @@
 import threading
 import time
+import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -37,6 +39,15 @@ def test_an_error_is_raised_once_the_other_thread_has_stopped(fails_in_caller):
     with pytest.raises(KeyError):
         parallel_for(task, 2, Budget(threads=2))
     assert len(finished) == 1
+
+
+def test_the_pool_keeps_no_array_of_a_finished_loop():
+    for _ in range(200):
+        array = np.zeros(2)
+        reference = weakref.ref(array)
+        parallel_for(partial(np.ndarray.__getitem__, array), 2, Budget(threads=2))
+        del array
+        assert reference() is None
 
 
 def test_the_deadline_stops_a_loop():

@@ -61,7 +61,7 @@ class Tiles:
                 for terms in later_sums:
                     products += dense[:, terms] @ tile[terms]
                 products = products[:height, : part.stop - part.start]
-                if rare is not None:
+                if rare is not None and rare_tile is not None:
                     products += to_dense(rare @ rare_tile)
                 for piece in blocks(height, _ENTRIES // products.shape[1]):
                     yield slice(rows.start + piece.start, rows.start + piece.stop), part, products[piece]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from softmargin.svm.arrays import Indices, Points, blocks, is_sparse, to_sparse
 from softmargin.svm.model.tiles import ColumnSplit
 from softmargin.svm.native.compiling import compiled, unsigned
 from softmargin.svm.native.simd import Precision, Reals, padded
+
+Rows: TypeAlias = Indices | slice  # A slice of dense rows needs no copy.
 
 # A sparse column costs a loop step for each pair of rows that have it. From this share of rows on, BLAS is faster.
 FREQUENT = 0.2
@@ -20,6 +22,7 @@ class InnerProducts:
     def __init__(self, points: Points, precision: Precision) -> None:
         dense, rare = ColumnSplit(points, FREQUENT)(points) if is_sparse(points) else (points, None)
         self._dense = np.ascontiguousarray(dense, precision)
+        self._indices = np.arange(len(dense))
         self._rare = None if rare is None else to_sparse(rare).astype(precision, copy=False)
         self._rare_rows = None if rare is None else compressed_arrays(self._rare)
 
@@ -29,16 +32,16 @@ class InnerProducts:
         count = count if self._rare is None else min(count, _MOST_SPARSE_STRIPS)
         return list(blocks(n_targets, max(128, padded(math.ceil(n_targets / max(1, count))))))
 
-    def onto(self, targets: Indices) -> Callable[[Indices, Reals], None]:
+    def onto(self, targets: Rows) -> Callable[[Rows, Reals], None]:
         """The function that writes x(sources[s])·x(targets[t]) to tile[s, t], and 0 to any further columns."""
         dense = self._dense[targets]
         rare_columns = None if self._rare is None else compressed_arrays(self._rare[targets].tocsc())
 
-        def fill(sources: Indices, tile: Reals) -> None:
+        def fill(sources: Rows, tile: Reals) -> None:
             tile[:, len(dense) :] = 0
             np.matmul(self._dense[sources], dense.T, out=tile[:, : len(dense)])
             if self._rare_rows and rare_columns:
-                _add_sparse_products(*self._rare_rows, sources, *rare_columns, tile)
+                _add_sparse_products(*self._rare_rows, self._indices[sources], *rare_columns, tile)
 
         return fill
 

@@ -38,7 +38,7 @@ def parallel_for(task: Callable[[slice], None], count: int, budget: Budget, cycl
     def work() -> None:
         try:
             for start in starts:
-                task(slice(start, min(start + step, count)))
+                task(slice(start, min(start + step, count)))  # noqa: F821
                 budget.tick()
         finally:
             deque(starts, maxlen=0)  # After an error, leaves the other threads nothing to start.
@@ -49,6 +49,7 @@ def parallel_for(task: Callable[[slice], None], count: int, budget: Budget, cycl
     finally:
         started = [future for future in futures if not future.cancel()]
         wait(started)
+        del task  # The pool may keep `work` for a while, and must not keep the task's arrays with it.
     for future in started:
         future.result()
 

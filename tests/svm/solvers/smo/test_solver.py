@@ -149,10 +149,12 @@ def test_wide_points_from_few_free_rows_to_all(C, gamma):
     assert_optimal(solve(points, labels, costs, kernel, Budget(threads=2)), points, labels, costs, kernel)
 
 
-@pytest.mark.parametrize("kernel_memory", [6 << 20, 1 << 30])
-def test_wide_points_with_an_ill_conditioned_kernel_matrix(kernel_memory):
+@pytest.mark.parametrize(
+    ("n_features", "kernel_memory"), [(40, 1 << 30), (100, 6 << 20), (100, 14 << 20), (100, 1 << 30)]
+)
+def test_wide_points_with_an_ill_conditioned_kernel_matrix(n_features, kernel_memory):
     (points, labels), costs = rings(900, 2), np.full(900, 3e3)
-    points = points @ np.random.default_rng(0).normal(size=(2, 100)) / 10
+    points = points @ np.random.default_rng(0).normal(size=(2, n_features)) / 10
     solution = solve(points, labels, costs, RBF, Budget(kernel_memory=kernel_memory))
     assert_optimal(solution, points, labels, costs, RBF)
 

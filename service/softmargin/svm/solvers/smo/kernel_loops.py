@@ -22,7 +22,7 @@ _RUN = 128  # Terms that are summed on their own, which keeps the rounding of a 
 
 @inlined
 def _from_products(products: Any, offset: Any, other_offsets: Any, degree: int) -> Any:
-    if degree == RBF:
+    if degree <= RBF:
         return exp2(products * 2.0 + (other_offsets + offset))
     base = products + (other_offsets + offset)
     power = base
@@ -41,7 +41,9 @@ def _against_panel(
     if len(columns):
         for entry in range(unsigned(first), unsigned(starts[row + 1])):
             total = total + load(panels, (p * n_features + columns[entry]) * width) * values[entry]
-    elif degree == RBF_BY_DIFFERENCES:
+    elif (
+        degree == RBF_BY_DIFFERENCES and offsets[row] < -LARGEST_EXPANDED_NORM
+    ):  # Only a far row is near other far rows.
         for k in range(n_features):
             difference = load(panels, (p * n_features + k) * width) - values[unsigned(first + k)]
             total = total - difference * difference

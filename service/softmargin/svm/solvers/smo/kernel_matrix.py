@@ -28,6 +28,9 @@ _BLOCK_STRIP = 384  # Narrower ones would make more of a symmetric block by mirr
 
 class KernelMatrix(ABC):
     linear = False
+    working_set = (
+        512  # Rows whose block stays near the processor, so that a step of SMO takes a third of a microsecond.
+    )
 
     def __init__(self, diagonal: Floats, budget: Budget, precision: Precision, cycles_per_value: float) -> None:
         self.diagonal, self.budget, self.precision, self.cycles_per_value = (

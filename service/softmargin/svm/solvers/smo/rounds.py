@@ -18,6 +18,7 @@ from softmargin.svm.solvers.smo.working_sets import Ascent
 _AIM = 0.8  # Of the tolerance, which leaves room for fresh residuals to differ.
 _ROUND_REDUCTION = 1e-5  # What SMO can gain on float32 kernel values before the residuals must be made afresh.
 _NEAR = 0.02  # A row further than this from the margin needs no exact residual.
+_MARGIN_ATTEMPTS = 3  # Each may bring other rows to the margin.
 _SAFETY = 4  # A rough residual is taken to be wrong by at most this many times the largest error found.
 _GRADIENT_TURNS = 8  # Conjugate gradients lose their pace when they are interrupted.
 
@@ -65,9 +66,13 @@ class Rounds:
         ascent = Ascent(self.rough, target, max_cycles, self.progress.report)
         ascent.run(dual)
         self.iterations += ascent.steps
-        for _ in range(2 if dual.violation() <= target else 0):
+        settled = dual.violation() <= target
+        if not settled and dual.hard_margin():  # It may have no optimum, which only the whole problem can tell.
+            return False
+        bytes_per_value = 16 if settled else 36  # Where SMO is slow, Newton's method will need its room too.
+        for _ in range(_MARGIN_ATTEMPTS):
             near = ~(self._distances() > _NEAR + 2 * _SAFETY * self.drift)
-            if not 0 < 16 * np.count_nonzero(near) ** 2 <= self.exact.budget.kernel_memory:
+            if not 0 < bytes_per_value * np.count_nonzero(near) ** 2 <= self.exact.budget.kernel_memory:
                 break
             if not self._solve_part(np.flatnonzero(near)):
                 break
@@ -82,12 +87,10 @@ class Rounds:
         values, before = self.exact.block(rows), dual.beta.copy()
         others = np.setdiff1d(np.flatnonzero(before), rows)
         budget = replace(budget, kernel_memory=budget.kernel_memory - values.nbytes * 3 // 2, on_progress=None)
-        exact, rough = (
-            StoredMatrix(each, self.exact.diagonal[rows], budget) for each in (values, values.astype(np.float32))
-        )
+        exact = StoredMatrix(values, self.exact.diagonal[rows], budget)
         inside = exact.product_onto(np.arange(len(rows)))(np.arange(len(rows)), before[rows])
         self._replace_residuals(rows, inside + self.exact.product_onto(rows)(others, before[others]))
-        steps = Rounds(exact, rough, dual.of_steps(rows), self.tolerance)
+        steps = Rounds(exact, exact.in_float32(), dual.of_steps(rows), self.tolerance)
         steps.run()
         dual.residual -= self.rough.product_onto(dual.rows)(rows[steps.dual.beta != 0], steps.dual.support()[1])
         dual.take_steps(rows, steps.dual)

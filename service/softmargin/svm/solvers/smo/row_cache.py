@@ -33,6 +33,13 @@ class StoredMatrix(KernelMatrix):
         super().__init__(diagonal, budget, values.dtype.type, _CYCLES_PER_READ)
         self._values, self._slots = values, np.arange(len(diagonal))  # Where each row is kept.
 
+    def in_float32(self) -> "StoredMatrix":
+        values = aligned_empty(self._values.shape, np.float32)
+        parallel_for(
+            lambda rows: np.copyto(values[rows], self._values[rows]), len(values), self.budget, values.size * 4
+        )
+        return StoredMatrix(values, self.diagonal, self.budget)
+
     def has_block(self, rows: Indices) -> bool:
         return len(rows) == len(self._values)
 
@@ -63,6 +70,8 @@ class StoredMatrix(KernelMatrix):
 
 class CachedMatrix(StoredMatrix):
     """Each row is kept when it is first used, until the memory is full. Later ones are made every time."""
+
+    working_set = 1024  # New rows then come in batches that BLAS makes at full speed.
 
     def __init__(self, features: Features, budget: Budget, precision: Precision, n_bytes: int) -> None:
         self._maker, n_rows = WideMatrix(features, budget, precision), len(features.offsets)

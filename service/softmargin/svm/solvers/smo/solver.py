@@ -16,6 +16,8 @@ from softmargin.svm.solvers.smo.kernel_matrix import kernel_matrix
 from softmargin.svm.solvers.smo.rounds import Rounds
 from softmargin.svm.solvers.smo.row_cache import CachedMatrix, cache_bytes
 
+_WORTH_STORING = 32  # Products for one kernel value. Cheaper values are made again as fast as they are read.
+
 
 class DualSolution(NamedTuple):
     alpha: Floats
@@ -58,7 +60,7 @@ def solve(
             return rounds
 
         rounds, steps = rounds_in(np.float32 if features.suits_float32() else np.float64, start), 0
-        if not kept or rounds.rough is rounds.exact:
+        if features.products_per_value < _WORTH_STORING or rounds.rough is rounds.exact or rounds.exact.linear:
             rounds.run()
         elif not rounds.run_on_margin():
             if kept == 8 * len(labels) ** 2:  # A hard problem needs its exact values often, and they all fit.

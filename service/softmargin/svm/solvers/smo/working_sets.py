@@ -11,7 +11,6 @@ from softmargin.svm.solvers.smo.dual import Dual
 from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
 from softmargin.svm.solvers.smo.pairs import optimise_pairs
 
-_BLOCK = 512  # Its kernel matrix stays near the processor, and a step of SMO takes a third of a microsecond.
 _LAST_BLOCK = 1024  # Once this few rows are in play they make one block.
 _BLOCK_REDUCTION = 0.1  # Solving a block more tightly is wasted, since the next one disturbs it.
 _LAST_BLOCK_REDUCTION = 0.01
@@ -54,10 +53,11 @@ class Ascent:
             if len(in_play) <= min(_LAST_BLOCK, self._fitting) or self._matrix.has_block(dual.rows):
                 chosen, reduction = np.arange(len(in_play)), _LAST_BLOCK_REDUCTION
             else:
-                chosen, reduction = _working_set(rising, falling, chosen, min(_BLOCK, self._fitting)), _BLOCK_REDUCTION
+                size = min(self._matrix.working_set, self._fitting)
+                chosen, reduction = _working_set(rising, falling, chosen, size), _BLOCK_REDUCTION
             block = dual.part(chosen)
             reduction = max(reduction, 0.9 * self._target / (least - most))
-            max_steps = _STEPS_PER_ROW * max(_BLOCK, len(chosen) // 2)
+            max_steps = _STEPS_PER_ROW * max(self._matrix.working_set, len(chosen) // 2)
             steps = optimise_pairs(block, self._matrix.block(block.rows), reduction, max_steps)
 
             sources, changes = block.moves_since(dual.beta[chosen])
