@@ -17,7 +17,7 @@ from tests.grading.classes import HARD, XOR
 QUIZ = {
     "decimals": 2,
     "questions": {
-        "q1": {"generate": {"kind": "soft_margin", "seed": "a secret"}, "rubric": {"hyperplane": 3}},
+        "q1": {"generate": {"kind": "hard_margin", "seed": "a secret"}, "rubric": {"hyperplane": 3}},
         "q2": {"problem": HARD, "rubric": {"margin_width": 1}},
     },
 }
@@ -112,8 +112,9 @@ def test_prairielearn(command, shell):
 
     assert submit(right | {"q2.margin_width": ""}).items() >= {("gradable", True), ("score", 0.75)}
     put(root / "tests/assignment.json", QUIZ | {"time_limit": 1e-9})
-    late = submit(right)
-    assert (late["gradable"], len(late["format_errors"])) == (False, 2)
+    assert command("run-autograder", "prairielearn", root).code == 0
+    late = report(root)
+    assert (late["gradable"], len(late["format_errors"])) == (False, 1)
     put(root / "tests/assignment.json", "broken")
     failed = submit(right)
     assert (failed["gradable"], failed["message"][:17]) == (False, "The grader failed")

@@ -1,6 +1,7 @@
 """docs/teaching.md, from its first question to its last program."""
 
 import json
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from tests.cli.pages import blocks, commands
 PAGE = "teaching.md"
 
 
-def test_the_guide_runs_as_it_is_written(command, shell, http, capsys):
+def test_the_guide_runs_as_it_is_written(command, http, capsys):
     for script in blocks(PAGE, "sh"):
-        ran = shell(script)
-        assert (ran.returncode, ran.stderr) == (0, "")
+        if script.startswith("softmargin "):
+            assert command(*shlex.split(script)[1:]) == (0, "", "")
+        else:
+            subprocess.run(["sh", "-ec", script], check=True)
     (letter,) = blocks(PAGE, "text")
     assert Path("feedback/student3@example.edu.txt").read_text().startswith(letter.removesuffix("…\n"))
 
