@@ -35,7 +35,7 @@ class DecimalFinder:
                 self.was_misled = had_doubts and self.decimal == ","
                 return
             if (has_comma := abs(with_point) > abs(with_comma)) not in self._doubts:
-                self._doubts[has_comma] = f"{place(index)}: {quoted(cell)} may be {with_point:g} or {with_comma:g}"
+                self._doubts[has_comma] = f"{place(int(index))}: {quoted(cell)} may be {with_point:g} or {with_comma:g}"
 
     def conclude(self, upload: Upload) -> None:
         if self._is_settled or not self._doubts:

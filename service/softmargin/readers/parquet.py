@@ -30,8 +30,11 @@ class Parquet(Grid):
         try:
             with ParquetFile(upload.path) as file:
                 schema, metadata = file.schema_arrow, file.metadata
-            index = (schema.pandas_metadata or {}).get("index_columns", [])
-        except _FAULTS as error:
+            of_pandas = schema.pandas_metadata or {"index_columns": [], "columns": []}
+            index = list(of_pandas["index_columns"])
+            # Parquet itself keeps only categories of text.
+            coded = {each["field_name"] for each in of_pandas["columns"] if each["pandas_type"] == "categorical"}
+        except (*_FAULTS, LookupError, TypeError) as error:
             raise _unreadable(error) from None
         self.reading, self.n_rows, self._upload = Reading(format="parquet"), metadata.num_rows, upload
         upload.check_size(rows=self.n_rows, features=len(schema) - SPARE_COLUMNS)
@@ -44,7 +47,11 @@ class Parquet(Grid):
         for nested in (field for field in fields if pa.types.is_nested(field.type)):
             raise _unreadable(f"the column {quoted(nested.name)} holds lists or records")
         self._names = [field.name for field in fields]
-        self.types = {column: "category" for column, field in enumerate(fields) if pa.types.is_dictionary(field.type)}
+        self.types = {
+            column: "category"
+            for column, field in enumerate(fields)
+            if pa.types.is_dictionary(field.type) or field.name in coded
+        }
 
     def rows(self, skip_lines: int) -> Iterator[Row]:
         yield Row(1, ["" if name.startswith("__index_level_") else name for name in self._names])

@@ -57,7 +57,7 @@ def _ignored(layout: Layout, references: list[str]) -> set[int]:
 
 
 def _given_types(layout: Layout, fields: list[str]) -> dict[int, str]:
-    types = {}
+    types: dict[int, str] = {}
     for field in fields:
         if rest := _TYPED.sub("", field).strip():
             kinds = "number, category, text, label or ignored"

@@ -55,7 +55,7 @@ class Upload:
         self.warnings.append(Notice(code=code, message=message))
 
     def matches_by_name(self, names: list[str] | None) -> bool:
-        return are_comparable(self.model and self.model.names, names)
+        return self.model is not None and are_comparable(self.model.names, names)
 
     def check_size(self, *, rows: int = 0, features: int = 0, array_bytes: int = 0) -> None:
         for count, things in ((rows, "rows"), (features, "features")):
