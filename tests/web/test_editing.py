@@ -2,7 +2,9 @@ from playwright.sync_api import expect
 
 from tests.web.browsing import (
     THREE_POINTS_LINK,
+    cells,
     figure,
+    marked_rows,
     on_screen,
     open_playground,
     overflows,
@@ -44,6 +46,69 @@ def test_a_typed_point_outside_the_view_is_brought_into_it(page):
     assert shown_rows(page)[1] == [40.125, 3, 1]
     box = page.locator("#plot").bounding_box()
     assert box["x"] < screen_position(page, 1)[0] < box["x"] + box["width"]
+
+
+def test_typed_numbers_are_read_as_written_or_refused(page):
+    open_playground(page, THREE_POINTS_LINK)
+    press(page, "Select row 2")
+    for field, text, shown, is_refused in [
+        ("x", "1/4", "0.25", False),
+        ("y", "0,5", "0.5", False),
+        ("x", "−１.5", "-1.5", False),
+        *(("x", text, "-1.5", True) for text in ("1,000", "1/0", "1½", "1 2", "abc")),
+        ("C", "1/2", "0.5", False),
+        ("C", "0", "0.5", True),
+    ]:
+        (box := page.locator(f"#playground [name={field}]")).clear()
+        box.press_sequentially(text + "\n")
+        expect(box).to_have_value(shown)
+        expect(page.get_by_role("alert").filter(has_text=f"“{text}” was not used")).to_have_count(int(is_refused))
+    assert shown_rows(page)[2] == [-1.5, 0.5, -1]
+
+
+def test_a_typed_value_is_kept_by_a_click_that_lands_where_it_was_aimed(page):
+    open_playground(page, THREE_POINTS_LINK)
+    press(page, "Select row 1")
+    page.get_by_label("x₁").fill("3.5")
+    page.mouse.click(*screen_position(page, 0))
+    expect(page.locator("#selected-row")).to_have_text("Row 0")
+    empty_place = on_screen(page, 2, 1)
+    page.get_by_label("x₂").fill("300")  # Far outside the view.
+    page.mouse.click(*empty_place)
+    assert shown_rows(page) == [[3, 300, 1], [3.5, 3, 1], [1, 1, -1], [2, 1, 1]]
+    assert screen_position(page, 0)[1] > page.locator("#plot").bounding_box()["y"]
+
+
+def test_clear_and_delete_are_undone_by_the_button_and_by_the_keys(page):
+    open_playground(page, THREE_POINTS_LINK)
+    for undo in (lambda: press(page, "Undo"), lambda: page.keyboard.press("Control+z")):
+        press(page, "Select row 1")
+        press(page, "Delete")
+        press(page, "Clear")
+        assert shown_rows(page) == []
+        undo()
+        undo()
+        assert shown_rows(page) == THREE_ROWS
+
+
+def test_a_query_point_probes_a_tie_and_changes_no_fit(page):
+    open_playground(page, f"{THREE_POINTS_LINK}&tie_policy=abstain&queries=5,4")
+    page.get_by_label("Query", exact=True).check()
+    page.mouse.click(*on_screen(page, 2, 2))
+    expect(cells(page, "Queries", "Score f")).to_have_text(["2.5", "0"])
+    expect(cells(page, "Queries", "Predicted")).to_have_text(["+1", "abstains (tie)"])
+    expect(figure(page, "Correct")).to_have_text("3 of 3")
+
+    page.get_by_label("Add −1").check()
+    page.mouse.click(*on_screen(page, 1.5, 1))
+    page.reload()
+    assert shown_rows(page) == [*THREE_ROWS, [1.5, 1, -1]]
+    expect(cells(page, "Queries", "x₁")).to_have_text(["5", "2"])
+
+
+def test_tied_rows_that_are_predicted_wrongly_are_marked(page):
+    open_playground(page, "points=1,1;-1,-1;1,-1;-1,1&labels=1,1,-1,-1")
+    assert marked_rows(page, "wrong") == [2, 3]
 
 
 def test_the_keyboard_alone_builds_a_problem(page):

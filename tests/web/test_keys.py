@@ -29,6 +29,8 @@ def test_each_part_asks_for_the_key_that_it_needs(new_page, start_service):
         press(page, "Close")
     assert '-H "Authorization: Bearer $SOFTMARGIN_API_KEY"' in text
 
+    page.locator("#file").set_input_files({"name": "rows.csv", "mimeType": "text/csv", "buffer": b"0,1,1\n1,0,-1\n"})
+    expect(page.get_by_text("Read 2 rows of rows.csv")).to_be_visible()
     press(page, "Save as a version…")
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("scope write")

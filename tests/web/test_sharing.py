@@ -62,6 +62,13 @@ def test_a_bad_link_is_explained_and_loses_nothing(page):
     assert shown_rows(page) == [[3, 3, 1], [4, 3, 1], [1, 1, -1]]
 
 
+def test_a_link_may_be_written_with_plus_signs_and_fractions(page):
+    with page.expect_request("**/v1/solve") as sent:
+        open_playground(page, "points=+3,1/4;1e+2,%2B3;-1,1&labels=+1,%2B1,-1&C=+2")
+    body = sent.value.post_data_json
+    assert (body["points"], body["labels"], body["C"]) == ([[3, 0.25], [100, 3], [-1, 1]], [1, 1, -1], 2)
+
+
 def test_a_link_cannot_add_fields_to_the_request(page):
     with page.expect_request("**/v1/solve") as sent:
         open_playground(page, f"{THREE_POINTS_LINK}&time_limit=3600&search=1&dataset=1&__proto__=1")

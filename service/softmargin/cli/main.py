@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from softmargin.cli import comparing, exchanging, grading, modelling, operating, releasing, weights
+from softmargin.cli import comparing, exchanging, grading, modelling, operating, previewing, releasing, weights
 from softmargin.errors import SoftmarginError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
 )
 
 _PANELS = {
-    "Work with models": modelling.COMMANDS + weights.COMMANDS,
+    "Work with models": previewing.COMMANDS + modelling.COMMANDS + weights.COMMANDS,
     "Release": comparing.COMMANDS + releasing.COMMANDS,
     "Grade": grading.COMMANDS,
     "Run the service": operating.COMMANDS,

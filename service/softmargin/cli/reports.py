@@ -7,7 +7,8 @@ from typing import Literal
 
 from softmargin.cli.explaining import in_our_terms
 from softmargin.cli.terminal import remark, say, show_json, show_table
-from softmargin.client import Dataset, Evaluation, ModelInfo, Predictions, Version
+from softmargin.client import Evaluation, ModelInfo, Predictions, Version
+from softmargin.schemas.datasets import FileDescription
 from softmargin.schemas.fit import FitSettings, Notice
 from softmargin.schemas.kernels import KernelSettings
 from softmargin.schemas.scoring import Summary
@@ -31,7 +32,7 @@ def show_warnings(notices: Iterable[Notice]) -> None:
         remark(f"Warning: {in_our_terms(notice.message)}")
 
 
-def show_reading(file: Path, dataset: Dataset) -> None:
+def show_reading(file: Path, dataset: FileDescription) -> None:
     reading = dataset.reading
     decimal = "decimal comma" if reading.decimal == "," else None
     how = ", ".join(filter(None, (reading.format, reading.encoding, reading.sheet, decimal)))

@@ -2,7 +2,7 @@
 
 from softmargin.client._client import Client
 from softmargin.schemas.classes import Questions
-from softmargin.schemas.datasets import Dataset, DatasetRows
+from softmargin.schemas.datasets import Dataset, DatasetRows, Preview
 from softmargin.schemas.fit import Solved
 from softmargin.schemas.grading import Grades
 from softmargin.schemas.jobs import Job
@@ -20,6 +20,7 @@ __all__ = [
     "Job",
     "ModelInfo",
     "Predictions",
+    "Preview",
     "Questions",
     "Samples",
     "Scores",

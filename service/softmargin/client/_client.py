@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -27,7 +28,7 @@ from softmargin.client._uploads import Uploadable, uploading
 from softmargin.errors import Conflict, InvalidRequest
 from softmargin.schemas.base import Page
 from softmargin.schemas.classes import Gradebook, Questions
-from softmargin.schemas.datasets import Dataset, DatasetRows
+from softmargin.schemas.datasets import Dataset, DatasetRows, Preview
 from softmargin.schemas.export import ExportFormat
 from softmargin.schemas.fit import Solved
 from softmargin.schemas.grading import Grades
@@ -306,6 +307,11 @@ class Client:
         """Streams a table or a LIBSVM file to the service: a path, the rest of a file object, or a data frame."""
         with uploading(file, options) as request:
             return self._ask(Dataset, request)
+
+    def preview(self, file: Uploadable, *, limit: int = 10, **options: Unpack[ReadingOptions]) -> Preview:
+        """How `upload` would read the file, with its first rows. Nothing is stored."""
+        with uploading(file, options) as request:
+            return self._ask(Preview, replace(request, path=f"{path('preview')}?limit={limit:d}"))
 
     def datasets(self) -> Iterator[Dataset]:
         """Newest first."""

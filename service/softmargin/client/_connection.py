@@ -138,7 +138,7 @@ def error_of(problem: ProblemDocument, members: dict[str, Any]) -> SoftmarginErr
     faults = [Fault(fault.pointer, fault.detail) for fault in problem.errors or ()]
     error = _ERRORS.get(problem.code, SoftmarginError)(problem.detail, faults)
     error.code = problem.code
-    standard = ProblemDocument.model_fields.keys() - {"rows", "headers", "missing_answers"}
+    standard = ProblemDocument.model_fields.keys() - {"rows", "headers", "missing_answers", "labels"}
     error.extensions = {name: value for name, value in members.items() if name not in standard}
     return error
 

@@ -38,7 +38,7 @@ def _write_parquet(frame: Any, copy: IO[bytes]) -> None:
 
 
 @contextmanager
-def uploading(file: Uploadable, options: Mapping[str, Any]) -> Iterator[Request]:
+def uploading(file: Any, options: Mapping[str, Any]) -> Iterator[Request]:
     """What is not a plain file is copied to one, which httpx can rewind for each try."""
     form = dict(options)
     if isinstance(types := form.get("column_types"), Mapping):

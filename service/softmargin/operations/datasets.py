@@ -1,4 +1,4 @@
-"""Stores an uploaded file as a data set, and pages through its rows."""
+"""Stores an uploaded file as a data set or only shows how it reads, and pages through its rows."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,15 +13,17 @@ from softmargin.operations.rows import page_of_points
 from softmargin.operations.sources import known_model
 from softmargin.preprocessing.frame import Frame, holds_frame
 from softmargin.readers.upload import Upload
-from softmargin.schemas.datasets import ClassCounts, Dataset, DatasetRows, UploadOptions
+from softmargin.schemas.datasets import ClassCounts, Dataset, DatasetRows, FileDescription, Preview, UploadOptions
 from softmargin.store.tables import new_id
-from softmargin.svm.arrays import points_from_arrays, points_to_arrays
+from softmargin.svm.arrays import NamedArrays, points_from_arrays, points_to_arrays
 
 _MOST_CELLS = 5_000_000  # In one page of records, where each brings its column's name.
+_MOST_PREVIEWED_CELLS = 1_000_000
 
 
-def create_dataset(context: Context, path: Path, filename: str | None, options: UploadOptions) -> tuple[str, bytes]:
-    """The new id, and the Dataset as JSON."""
+def _read(
+    context: Context, path: Path, filename: str | None, options: UploadOptions
+) -> tuple[FileDescription, NamedArrays]:
     from softmargin.readers.files import read_file
 
     model = None if options.model is None else known_model(context, options.model, options.version)
@@ -36,9 +38,7 @@ def create_dataset(context: Context, path: Path, filename: str | None, options: 
         arrays[BASE_ASSUMED] = np.array(True)
     if labels is not None and reading.header is False and options.label_column is None and model is None:
         arrays[LABEL_ASSUMED] = np.array(True)
-    dataset = Dataset(
-        id=new_id(),
-        created_at=datetime.now(UTC),
+    description = FileDescription(
         filename=filename,
         n_samples=points.shape[0],
         n_features=points.shape[1],
@@ -49,8 +49,21 @@ def create_dataset(context: Context, path: Path, filename: str | None, options: 
         columns=columns,
         warnings=upload.warnings,
     )
+    return description, arrays
+
+
+def create_dataset(context: Context, path: Path, filename: str | None, options: UploadOptions) -> tuple[str, bytes]:
+    """The new id, and the Dataset as JSON."""
+    description, arrays = _read(context, path, filename, options)
+    dataset = Dataset(id=new_id(), created_at=datetime.now(UTC), **dict(description))
     context.store.datasets.add(dataset.id, document := to_json(dataset), arrays)
     return dataset.id, document
+
+
+def preview(context: Context, path: Path, filename: str | None, options: UploadOptions, limit: int) -> Preview:
+    description, arrays = _read(context, path, filename, options)
+    n_rows = min(limit, max(1, _MOST_PREVIEWED_CELLS // description.n_features))
+    return Preview(**dict(description), rows=_page(arrays, 0, n_rows))
 
 
 def _page_of_records(frame: Frame) -> list[dict[str, float | str | None]]:
@@ -61,7 +74,11 @@ def _page_of_records(frame: Frame) -> list[dict[str, float | str | None]]:
 
 
 def read_rows(context: Context, dataset_id: str, offset: int, limit: int) -> DatasetRows:
-    arrays, page = context.store.datasets.rows(dataset_id), slice(offset, offset + limit)
+    return _page(context.store.datasets.rows(dataset_id), offset, limit)
+
+
+def _page(arrays: NamedArrays, offset: int, limit: int) -> DatasetRows:
+    page = slice(offset, offset + limit)
     rows = Frame.from_arrays(arrays) if holds_frame(arrays) else points_from_arrays("points", arrays)
     return DatasetRows(
         points=[] if isinstance(rows, Frame) else page_of_points(rows[page]),

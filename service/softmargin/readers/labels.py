@@ -85,11 +85,13 @@ class Classes:
             return 1.0
         code = unknown[0] if known else next(code for code, value in enumerate(self._values) if value not in (1, -1))
         expected = f"one of the model's, {listed(known)}" if known else "1 or -1"
-        raise refusal(
+        error = refusal(
             f"{self._places[code]}: the label {quoted(as_text(self._values[code]))} is not {expected}. "
             f"The labels are {self._seen()}: name the positive one with `positive_label`.{self._advice}",
             "positive_label",
         )
+        error.extensions["labels"] = [as_text(value) for value in self._values]
+        raise error
 
     def _warn_of_negative(self, upload: Upload, positive: str) -> None:
         upload.warn("class_assumed", f"Every label is {self._seen()}. As that is not {quoted(positive)}, it became -1.")

@@ -85,9 +85,7 @@ class DatasetColumn(ResponseSchema):
     """Counted in features alone."""
 
 
-class Dataset(ResponseSchema):
-    id: str
-    created_at: datetime
+class FileDescription(ResponseSchema):
     filename: str | None
     n_samples: int
     n_features: int
@@ -100,6 +98,15 @@ class Dataset(ResponseSchema):
     """A table's, in the order of the file."""
     warnings: list[Notice]
     """Whatever was left out or assumed without being asked for."""
+
+
+class _Identity(ResponseSchema):
+    id: str
+    created_at: datetime
+
+
+class Dataset(FileDescription, _Identity):
+    pass
 
 
 class Source(BaseModel):
@@ -131,3 +138,9 @@ class DatasetRows(ResponseSchema):
     total: int
     offset: int
     next_offset: int | None
+
+
+class Preview(FileDescription):
+    """A file as it would be read, with its first rows."""
+
+    rows: DatasetRows

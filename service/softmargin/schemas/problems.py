@@ -49,6 +49,8 @@ class ProblemDocument(ResponseSchema):
     """Where a column of a class's export is not found: the headers that the file has."""
     missing_answers: list[str] | None = only_if_set()
     """With `headers`: the answers that need a column, which the assignment's `columns` can name."""
+    labels: list[str] | None = only_if_set()
+    """Where a file needs `positive_label`: the labels that it has."""
 
     @classmethod
     def of(cls, error: SoftmarginError) -> "ProblemDocument":

@@ -10,9 +10,10 @@ from softmargin.api.forms import form_options, takes_form
 from softmargin.api.multipart import received_form
 from softmargin.api.openapi import failures
 from softmargin.api.parameters import Id, IdCursor, Limit
-from softmargin.operations.datasets import create_dataset, read_rows
+from softmargin.errors import Forbidden
+from softmargin.operations.datasets import create_dataset, preview, read_rows
 from softmargin.schemas.base import Page, Rules
-from softmargin.schemas.datasets import Dataset, DatasetRows, UploadOptions
+from softmargin.schemas.datasets import Dataset, DatasetRows, Preview, UploadOptions
 
 router = APIRouter(tags=["Data sets"])
 
@@ -29,6 +30,18 @@ async def upload_dataset(call: CurrentCall) -> Response:
         file, options = form.files["file"], form_options(form, UploadOptions, Rules(call.service.settings))
         dataset_id, document = await call.in_data_worker(create_dataset, file.path, file.filename, options)
     return json_response(document, 201, {"Location": f"/v1/datasets/{dataset_id}"})
+
+
+@router.post("/v1/preview", response_model=Preview, openapi_extra=_FORM)
+@needs("compute")
+async def preview_file(call: CurrentCall, limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = 10) -> Response:
+    """Reads a file as an upload would, answers with its first rows, and stores nothing. A wide file gives fewer."""
+    call.service.data_workers.refuse_if_full()
+    async with received_form(call, "file") as form:
+        file, options = form.files["file"], form_options(form, UploadOptions, Rules(call.service.settings))
+        if options.model is not None and not call.caller.may_use_datasets:
+            raise Forbidden("`model` needs a key with the read or write scope. Leave it out.")
+        return json_response(await call.in_data_worker(preview, file.path, file.filename, options, limit))
 
 
 @router.get("/v1/datasets", response_model=Page[Dataset])

@@ -1,6 +1,6 @@
 // The problem being edited, its selected row and its undo steps. Every change is told to `onChange`.
 
-import { EMPTY, MOST_POINTS } from "./problem.js";
+import { countLabelled, EMPTY, hasRoomFor, QUERY } from "./problem.js";
 
 const UNDO_STEPS = 200;
 
@@ -49,8 +49,9 @@ export class Editor {
 
   add(point, label) {
     const { points, labels } = this.problem;
-    if (points.length >= MOST_POINTS) return;
-    this.change({ points: [...points, point], labels: [...labels, label] }, { selected: points.length });
+    if (!hasRoomFor(this.problem, label)) return;
+    const row = label === QUERY ? points.length : countLabelled(this.problem);
+    this.change({ points: points.toSpliced(row, 0, point), labels: labels.toSpliced(row, 0, label) }, { selected: row });
   }
 
   move(point, gesture) {
@@ -61,7 +62,8 @@ export class Editor {
 
   flip() {
     const { labels } = this.problem;
-    if (this.selected !== null) this.change({ labels: labels.with(this.selected, -labels[this.selected]) });
+    if (this.selected === null || labels[this.selected] === QUERY) return;
+    this.change({ labels: labels.with(this.selected, -labels[this.selected]) });
   }
 
   remove() {

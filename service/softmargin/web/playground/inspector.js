@@ -1,14 +1,18 @@
 // The strip under the plot that shows and edits the selected point.
 
-import { byId } from "../shared/dom.js";
+import { byId, fill } from "../shared/dom.js";
 import { classText } from "../shared/format.js";
-import { MOST_POINTS } from "./problem.js";
+import { NumberField } from "../shared/numbers.js";
+import { COORDINATE, countLabelled, hasRoomFor, QUERY } from "./problem.js";
+import { queryName } from "./queries.js";
 
 /** Gives the function that brings the strip up to date. */
 export function connectInspector(editor, plot) {
-  const form = byId("selection");
-  const inputs = [form.elements.x, form.elements.y];
-  form.onchange = () => form.reportValidity() && editor.move(inputs.map((input) => input.valueAsNumber));
+  const [form, fault] = [byId("selection"), byId("selection-fault")];
+  const fields = [form.elements.x, form.elements.y].map((input, axis) => {
+    const apply = (value) => editor.move(editor.problem.points[editor.selected]?.with(axis, value));
+    return new NumberField(input, COORDINATE, fault, apply);
+  });
   byId("flip").onclick = () => editor.flip();
   byId("delete").onclick = () => {
     editor.remove();
@@ -20,14 +24,18 @@ export function connectInspector(editor, plot) {
     const { points, labels } = problem;
     form.hidden = selected === null;
     byId("guide").hidden = !form.hidden;
-    byId("brush").disabled = points.length >= MOST_POINTS;
+    for (const choice of byId("brush").elements) choice.disabled = !hasRoomFor(problem, Number(choice.value));
     if (selected === null) {
+      fill(fault);
       byId("spoken").textContent = `${points.length} points, none selected.`;
       return;
     }
-    inputs.forEach((input, axis) => (input.value = points[selected][axis]));
-    byId("selected-row").textContent = `Row ${selected}`;
-    const place = points[selected].join(", ");
-    byId("spoken").textContent = `Row ${selected}, class ${classText(labels[selected])}, at ${place}.`;
+    fields.forEach((field, axis) => field.show(points[selected][axis]));
+    const isQuery = labels[selected] === QUERY;
+    const name = isQuery ? `Query ${queryName(selected - countLabelled(problem))}` : `Row ${selected}`;
+    byId("flip").hidden = isQuery;
+    byId("selected-row").textContent = name;
+    const kind = isQuery ? "" : `, class ${classText(labels[selected])}`;
+    byId("spoken").textContent = `${name}${kind}, at ${points[selected].join(", ")}.`;
   };
 }

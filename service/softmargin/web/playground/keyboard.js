@@ -1,5 +1,7 @@
 // Editing points with the keyboard, while the plot has the focus.
 
+import { QUERY } from "./problem.js";
+
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, 1], arrowdown: [0, -1] };
 
 export function editByKeyboard(plot, editor, brush) {
@@ -36,6 +38,7 @@ export function editByKeyboard(plot, editor, brush) {
 
   const actions = {
     a: (event) => add(event.shiftKey ? -brush() : brush()),
+    q: () => add(QUERY),
     n: () => selectNext(1),
     p: () => selectNext(-1),
     f: () => editor.flip(),
@@ -48,9 +51,16 @@ export function editByKeyboard(plot, editor, brush) {
 
   plot.element.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    const forTheBrowser = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-    if (forTheBrowser || !actions[key]) return;
+    if (event.altKey || event.ctrlKey || event.metaKey || !actions[key]) return;
     event.preventDefault();
     actions[key](event);
+  });
+
+  // Wherever the focus is, as on a button that has just cleared the plot. A text field has an undo of its own.
+  addEventListener("keydown", (event) => {
+    const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key.toLowerCase() === "z";
+    if (!isUndo || plot.element.closest("[hidden]") || event.target.closest("dialog, input[type=text]")) return;
+    event.preventDefault();
+    editor.undo();
   });
 }

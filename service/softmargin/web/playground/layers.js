@@ -4,6 +4,8 @@ import { svg } from "../shared/dom.js";
 import { rounded, subscripted } from "../shared/format.js";
 import { outlines } from "./contours.js";
 import { scoreGrid } from "./decision.js";
+import { countLabelled } from "./problem.js";
+import { queryName } from "./queries.js";
 
 const CELL = 3;
 const RIM = 2; // Cells beyond each side of the plot, where the outlines close.
@@ -73,23 +75,30 @@ function slackMark(axes, fit, row, point, label) {
 }
 
 /** `fit` and `conflicts` must be about the same rows as the problem. */
-export function pointLayer(axes, { points, labels }, { fit, conflicts, selected }) {
+export function pointLayer(axes, problem, { fit, conflicts, selected }) {
+  const { points, labels } = problem;
+  const firstQuery = countLabelled(problem);
   const size = points.length > MANY_POINTS ? 3 : 5.5;
   const triangle = `M0 ${-1.5 * size}L${1.35 * size} ${0.85 * size}H${-1.35 * size}Z`;
   const arm = 1.25 * size;
   return points.map((point, row) => {
     const [x, y] = axes.map((axis, index) => axis.toPixel(point[index]));
     const ring = (kind, gap) => svg("circle", { class: kind, r: size + gap });
+    const group = (kind, ...marks) => svg("g", { class: kind, "data-row": row, transform: `translate(${x} ${y})` }, marks);
+    if (row >= firstQuery) {
+      const diamond = svg("path", { class: "dot", d: "M0 -8L8 0L0 8L-8 0Z" });
+      const name = svg("text", { x: 11, y: -10 }, queryName(row - firstQuery));
+      return group("query", row === selected && ring("selected", 11), diamond, name);
+    }
     const conflicting = conflicts.has(row);
-    return svg(
-      "g",
-      { class: labels[row] > 0 ? "positive" : "negative", "data-row": row, transform: `translate(${x} ${y})` },
+    return group(
+      labels[row] > 0 ? "positive" : "negative",
       fit?.samples.slack[row] > 0 && slackMark(axes, fit, row, point, labels[row]),
       row === selected && ring("selected", 11),
       conflicting && ring("conflict", 8),
       fit?.samples.support[row] && ring("support", size + 0.5),
       labels[row] > 0 ? ring("dot", 0.5) : svg("path", { class: "dot", d: triangle }),
-      fit?.samples.regions[row] === "misclassified" &&
+      fit?.samples.correct[row] === false &&
         svg("path", { class: "wrong", d: `M${-arm} ${-arm}L${arm} ${arm}M${arm} ${-arm}L${-arm} ${arm}` }),
       (points.length <= FEW_POINTS || row === selected || conflicting) && svg("text", { x: 11, y: -10 }, row),
     );

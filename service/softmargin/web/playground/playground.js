@@ -14,7 +14,8 @@ import { hasSlackLines } from "./layers.js";
 import { Plot } from "./plot.js";
 import { editByPointer } from "./pointer.js";
 import { PRESETS } from "./presets.js";
-import { EMPTY, hasBothClasses } from "./problem.js";
+import { EMPTY, hasBothClasses, QUERY } from "./problem.js";
+import { showQueries } from "./queries.js";
 import { SampleTable } from "./samples.js";
 import { offerSave } from "./saving.js";
 import { connectSettings } from "./settings.js";
@@ -59,7 +60,9 @@ function edited({ reframe }) {
   }
   draw(reframe);
   showInspector();
-  samples.select(editor.selected);
+  const { labels, classes } = editor.problem;
+  samples.select(labels[editor.selected] === QUERY ? null : editor.selected);
+  fill(byId("classes"), classes && `+1 is “${classes[0]}”, and −1 is “${classes[1]}”.`).hidden = !classes;
   byId("undo").disabled = !editor.canUndo;
   byId("save").disabled = byId("curl").disabled = !hasBothClasses(editor.problem);
 }
@@ -89,6 +92,7 @@ function answered(answer) {
   drawn = answer;
   draw();
   samples.show(answer);
+  showQueries(byId("queries"), answer, (row) => editor.select(row));
   fill(byId("results"), results(answer));
   fill(byId("banner"), failure ? headline(failure) : NEEDS_BOTH_CLASSES).hidden = Boolean(fit);
   root.classList.toggle("halos", Boolean(fit) && !hasSlackLines(fit));
@@ -120,7 +124,7 @@ connectFiles(root, (rows) => editor.load(rows));
 fill(byId("presets"), Object.entries(PRESETS).map(([name, preset]) => button(name, () => editor.load(preset))));
 byId("undo").onclick = () => editor.undo();
 byId("frame").onclick = () => plot.reframe();
-byId("clear").onclick = () => editor.load({ points: [], labels: [], feature_names: null });
+byId("clear").onclick = () => editor.load({ points: [], labels: [], feature_names: null, classes: null });
 byId("save").onclick = () => offerSave(editor.problem);
 byId("share").onclick = () =>
   offerCopy("Share as a link", linkTo(editor.problem), "The link holds the points and the settings, and no key.");

@@ -11,6 +11,7 @@ export class Plot {
   #frame = frameOf([]);
   #scene = null;
   #drawnFit = null;
+  #held = false;
 
   constructor(element) {
     this.element = fill(element, Object.values(this.#layers));
@@ -20,9 +21,19 @@ export class Plot {
   /** `answer` is the last one received. It may be for an earlier problem, while the next is on its way. */
   draw(problem, answer, selected, reframe) {
     this.#scene = { problem, answer, selected };
-    const inSight = (point) => this.axes?.every((axis, index) => axis.shows(point[index]));
-    if (reframe || !problem.points.every(inSight)) this.reframe();
+    if (reframe || this.#losesAPoint()) this.reframe();
     else this.#drawFit();
+  }
+
+  /** While a pointer is down, the view stays as it was aimed at. */
+  holdView(held) {
+    this.#held = held;
+    if (this.#losesAPoint()) this.reframe();
+  }
+
+  #losesAPoint() {
+    const inSight = (point) => this.axes?.every((axis, index) => axis.shows(point[index]));
+    return !this.#held && !this.#scene.problem.points.every(inSight);
   }
 
   reframe() {

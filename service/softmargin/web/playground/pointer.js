@@ -12,7 +12,10 @@ export function editByPointer(plot, editor, brush) {
   element.addEventListener("pointerdown", (event) => {
     if (event.button !== 0 || !event.isPrimary) return;
     const row = plot.rowAt(event, event.pointerType === "touch" ? FINGER_REACH : REACH);
-    press = { row, start: event, dragging: false };
+    press = { row, point: plot.pointAt(event), start: event, dragging: false };
+    plot.holdView(true);
+    // A value that is being typed is applied as its field loses the focus, which must precede the next selection.
+    element.focus({ preventScroll: true });
     if (row === null) return;
     element.setPointerCapture(event.pointerId);
     editor.select(row);
@@ -28,6 +31,8 @@ export function editByPointer(plot, editor, brush) {
     if (press.dragging && holdsPoint) editor.move(plot.pointAt(event), press);
   });
 
+  for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => press && plot.holdView(false));
+
   // A finger on a point drags it. Anywhere else it scrolls the page, and then no click follows.
   element.addEventListener("touchstart", (event) => press && press.row !== null && event.preventDefault(), {
     passive: false,
@@ -35,7 +40,7 @@ export function editByPointer(plot, editor, brush) {
 
   element.addEventListener("click", (event) => {
     const onEmptyPlace = press?.row === null;
-    if (onEmptyPlace) editor.add(plot.pointAt(event), event.shiftKey ? -brush() : brush());
+    if (onEmptyPlace) editor.add(press.point, event.shiftKey ? -brush() : brush());
     else if (event.detail === 2 && !added && !press?.dragging) editor.flip();
     added = onEmptyPlace;
   });

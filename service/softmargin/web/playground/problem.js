@@ -1,12 +1,16 @@
 // The playground's problem: a plain object that is replaced and never changed, so that old ones serve as undo steps.
+// Query points are rows with the label QUERY. They stand last, so that the others are numbered as in the fit.
 
 export const MOST_POINTS = 2000;
+export const MOST_QUERIES = 50;
+export const QUERY = 0;
 const LARGEST_COORDINATE = 1e100;
 
 export const EMPTY = {
   points: [],
   labels: [],
   feature_names: null,
+  classes: null, // The names of +1 and of −1, if a file gave them any.
   kernel: "linear",
   gamma: "scale",
   degree: 3,
@@ -32,13 +36,27 @@ export const SETTINGS = {
   tie_policy: oneOf("positive", "negative", "abstain"),
 };
 
-export const isPoint = (point) =>
-  point.length === 2 && point.every((value) => Number.isFinite(value) && Math.abs(value) <= LARGEST_COORDINATE);
+export const COORDINATE = [(value) => Math.abs(value) <= LARGEST_COORDINATE, "a number, such as 0.5 or -1/4"];
+
+export const isPoint = (point) => point.length === 2 && point.every(COORDINATE[0]);
+
+export const countLabelled = ({ labels }) => labels.filter((label) => label !== QUERY).length;
+
+export const queriesOf = (problem) => problem.points.slice(countLabelled(problem));
+
+export function labelledRows(problem) {
+  const count = countLabelled(problem);
+  return { points: problem.points.slice(0, count), labels: problem.labels.slice(0, count) };
+}
+
+export const hasRoomFor = (problem, label) =>
+  label === QUERY ? queriesOf(problem).length < MOST_QUERIES : countLabelled(problem) < MOST_POINTS;
 
 export const hasBothClasses = ({ labels }) => labels.includes(1) && labels.includes(-1);
 
 /** The body of a training request. */
-export function requestOf({ points, labels, kernel: type, gamma, degree, coef0, C, hard_margin, scaling, tie_policy }) {
+export function requestOf(problem) {
+  const { kernel: type, gamma, degree, coef0, C, hard_margin, scaling, tie_policy } = problem;
   const kernel = { linear: { type }, rbf: { type, gamma }, poly: { type, gamma, degree, coef0 } }[type];
-  return { points, labels, kernel, ...(hard_margin ? { hard_margin } : { C }), scaling, tie_policy };
+  return { ...labelledRows(problem), kernel, ...(hard_margin ? { hard_margin } : { C }), scaling, tie_policy };
 }

@@ -3,6 +3,7 @@
 import { button, fill, h, table } from "../shared/dom.js";
 import { Pager } from "../shared/paging.js";
 import { PAGE_ROWS, sampleColumns } from "../shared/sample-columns.js";
+import { countLabelled } from "./problem.js";
 
 const pageOf = (row) => Math.floor(row / PAGE_ROWS);
 
@@ -36,11 +37,11 @@ export class SampleTable {
 
   #turnTo(page) {
     const { problem, fit, failure } = this.#answer;
-    const count = problem.points.length;
+    const count = countLabelled(problem);
     const lastPage = Math.max(Math.ceil(count / PAGE_ROWS) - 1, 0);
     this.#page = Math.min(page, lastPage);
     const first = this.#page * PAGE_ROWS;
-    const rows = [...problem.points.keys()].slice(first, first + PAGE_ROWS);
+    const rows = [...Array(count).keys()].slice(first, first + PAGE_ROWS);
     const conflicts = new Set(failure?.rows);
     const columns = [
       // Keys select in the plot. A tab stop on each row would stand between it and the results.

@@ -19,7 +19,9 @@ export function offerSave(problem) {
 
   async function save(dialog) {
     if (!name.reportValidity()) return null;
-    const body = { ...requestOf(problem), feature_names: problem.feature_names, description: description.value || null };
+    const [positive_label, negative_label] = problem.classes ?? [];
+    const names = { feature_names: problem.feature_names, positive_label, negative_label };
+    const body = { ...requestOf(problem), ...names, description: description.value || null };
     const version = await call("POST", `v1/models/${name.value}/versions`, { body, idempotencyKey });
     lastName = version.model;
     dialog.close();

@@ -1,6 +1,7 @@
 // The form of the kernel, C and the other settings.
 
 import { byId } from "../shared/dom.js";
+import { NumberField, parseNumber } from "../shared/numbers.js";
 import { SETTINGS } from "./problem.js";
 
 const shortened = (value, digits) => Number(value.toPrecision(digits));
@@ -11,34 +12,33 @@ export function connectSettings(editor) {
   const { elements } = form;
   const sliders = form.querySelectorAll("[type=range]");
   let gesture = Symbol();
-  let typingIn = null;
 
   form.oninput = ({ target }) => {
-    if (target.type === "number") typingIn = target;
     if (target.type === "range") editor.change({ [target.dataset.for]: shortened(10 ** target.value, 2) }, { gesture });
   };
 
   form.onchange = ({ target }) => {
-    [gesture, typingIn] = [Symbol(), null];
+    gesture = Symbol();
     if (target.name === "automatic") {
-      editor.change({ gamma: target.checked ? "scale" : Math.abs(elements.gamma.valueAsNumber) || 1 });
-    } else if (target.name) {
-      const value = { checkbox: target.checked, number: target.valueAsNumber }[target.type] ?? target.value;
-      const [allows, wanted] = SETTINGS[target.name];
-      target.setCustomValidity(allows(value) ? "" : `Enter ${wanted}.`);
-      if (target.reportValidity()) editor.change({ [target.name]: value });
+      editor.change({ gamma: target.checked ? "scale" : parseNumber(elements.gamma.value) || 1 });
+    } else if (target.name && target.type !== "text") {
+      editor.change({ [target.name]: target.type === "checkbox" ? target.checked : target.value });
     }
   };
+
+  const numbers = {};
+  for (const input of form.querySelectorAll("[type=text]")) {
+    const apply = (value) => editor.change({ [input.name]: value });
+    numbers[input.name] = new NumberField(input, SETTINGS[input.name], byId("settings-fault"), apply);
+  }
 
   return (chosenGamma) => {
     const { problem } = editor;
     const automatic = problem.gamma === "scale";
     const values = { ...problem, gamma: automatic ? chosenGamma && shortened(chosenGamma, 4) : problem.gamma };
     for (const name in SETTINGS) {
-      const control = elements[name];
-      if (control.type === "checkbox") control.checked = values[name];
-      else if (control !== typingIn || control !== document.activeElement) control.value = values[name] ?? "";
-      control.setCustomValidity?.("");
+      if (name in numbers) numbers[name].show(values[name]);
+      else elements[name][elements[name].type === "checkbox" ? "checked" : "value"] = values[name];
     }
     elements.automatic.checked = automatic;
     elements.C.disabled = problem.hard_margin;

@@ -2,7 +2,7 @@
 // answers a hang-up by killing the warm worker that the next fit needs.
 
 import { call } from "../shared/api.js";
-import { hasBothClasses, requestOf } from "./problem.js";
+import { hasBothClasses, queriesOf, requestOf } from "./problem.js";
 
 const TIME_LIMIT_SECONDS = 10; // Every later edit waits for the fit in flight.
 const LEAST_INTERVAL_MS = 40;
@@ -13,12 +13,31 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 async function solve(problem) {
   if (!hasBothClasses(problem)) return {};
   const body = { ...requestOf(problem), time_limit: TIME_LIMIT_SECONDS };
-  return call("POST", "v1/solve", { body }).then((fit) => ({ fit }), (failure) => ({ failure }));
+  try {
+    return { fit: await call("POST", "v1/solve", { body }), queries: await scoreQueries(body, queriesOf(problem)) };
+  } catch (failure) {
+    return { failure };
+  }
+}
+
+/** A row of weight 0 is scored and not trained on. It would count in the summary, so this is a call of its own. */
+async function scoreQueries(training, queries) {
+  if (queries.length === 0) return [];
+  const count = training.points.length;
+  const body = {
+    ...training,
+    points: [...training.points, ...queries],
+    labels: [...training.labels, ...queries.map(() => 1)],
+    sample_weights: [...training.points.map(() => 1), ...queries.map(() => 0)],
+  };
+  const { scores, predictions, ties, distances } = (await call("POST", "v1/solve", { body })).samples;
+  const at = (row) => ({ score: scores[row], prediction: predictions[row], tie: ties[row], distance: distances[row] });
+  return queries.map((_, index) => at(count + index));
 }
 
 /**
- * Gives a function that takes {problem, …}. Its fields come back with `fit`, `failure` or neither: to `onAnswer` if
- * nothing newer has been asked, and else to `onStale`.
+ * Gives a function that takes {problem, …}. Its fields come back with `fit` and `queries`, `failure` or neither: to
+ * `onAnswer` if nothing newer has been asked, and else to `onStale`.
  */
 export function newestOnly({ onAnswer, onStale }) {
   let wanted = null;

@@ -5,8 +5,8 @@ import { field, h } from "./dom.js";
 import { recall, remember } from "./memory.js";
 
 const SCOPES =
-  "A compute key opens the playground, and a read key the models and jobs. A write key opens everything, " +
-  "saving and files too. The key is kept until this tab closes. Leave the box empty to forget it.";
+  "A compute key opens the playground and grading, and a read key the models and jobs. A write key opens " +
+  "everything, saving too. The key is kept until this tab closes. Leave the box empty to forget it.";
 
 /** Calls `proceed` if the user gives a key. */
 export function askForKey(proceed) {

@@ -16,8 +16,12 @@ const HEADLINES = {
 };
 const PASSING = ["busy", "unreachable", "storage_unavailable", "internal"];
 
+// The service also tells its operator which setting to raise, and nobody can do that from a browser.
+const OPERATORS_ADVICE = /,? or (?:raise )?SOFTMARGIN_\w+/g;
+
 /** The service puts the names of fields in backticks. */
-const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
+const prose = (text) =>
+  text.replace(OPERATORS_ADVICE, "").split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 export function headline({ code, title }) {
   if (code === "unauthorized") return recall("key") ? "That key was not accepted" : "This service needs a key";
