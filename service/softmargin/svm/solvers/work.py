@@ -2,11 +2,13 @@
 
 from softmargin.svm.arrays import Points, is_sparse
 
+CYCLES_PER_STEP = 80  # Of coordinate descent, besides its row's entries.
+
 
 def cycles_per_row(points: Points) -> float:
-    """To read one row of many, and take its product with w."""
+    """Of one step of coordinate descent, which reads a row and takes its product with w."""
     n_entries: float = points.size / points.shape[0]
-    return 80 + (5 if is_sparse(points) else 1) * n_entries
+    return CYCLES_PER_STEP + (5 if is_sparse(points) else 1) * n_entries
 
 
 def interior_point_cycles(points: Points) -> float:

@@ -12,7 +12,7 @@ from softmargin.svm.native.threads import parallel_for, parallel_map
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.prepare.loops import Spans
 from softmargin.svm.solvers.coordinate_descent import loops
-from softmargin.svm.solvers.work import cycles_per_row
+from softmargin.svm.solvers.work import CYCLES_PER_STEP, cycles_per_row
 
 _CENTRE_SAMPLE = 2048
 _CYCLES_PER_PART, _MOST_PARTS = 2e6, 8  # A sum is cut into parts by its size alone, so that threads cannot change it.
@@ -53,7 +53,7 @@ class Matrix:
         return sum(others, first)
 
     def _parts(self, n_rows: int) -> list[slice]:
-        cycles, count = n_rows * self.cycles_per_row, 1
+        cycles, count = n_rows * (self.cycles_per_row - CYCLES_PER_STEP), 1
         while count < _MOST_PARTS and cycles > count**2 * (_CYCLES_PER_PART + 4 * self.n_features):
             count *= 2
         return list(blocks(max(1, n_rows), -(-n_rows // count)))

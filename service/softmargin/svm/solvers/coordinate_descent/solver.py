@@ -12,7 +12,8 @@ from softmargin.svm.arrays import Floats, Indices
 from softmargin.svm.budget import Budget
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.solvers.base import FULL_ACCURACY, Solution
-from softmargin.svm.solvers.coordinate_descent import conjugate_gradients, loops
+from softmargin.svm.solvers.coordinate_descent import loops
+from softmargin.svm.solvers.coordinate_descent.conjugate_gradients import ConjugateGradients
 from softmargin.svm.solvers.coordinate_descent.rows import Rows
 from softmargin.svm.solvers.smo import active_set
 from softmargin.svm.solvers.smo.dual import Dual
@@ -24,7 +25,7 @@ _SETTLED = 0.005  # The share of the free rows that may still change sides in a 
 _NEAR = 0.2  # Rows within this share of the violation of violating take part in the sweeps.
 # Where rows are this many, and far more than the features, a first w from an eighth of them spares most a sweep.
 _SAMPLED_FROM = 16_384
-_STEPS_PER_DIGIT = 10  # Of conjugate gradients, each of which costs about as much as a sweep.
+_STEPS_PER_DIGIT = 7  # Of conjugate gradients, each of which costs about as much as a sweep.
 _CLOSE = 0.05  # Above this violation, rows outside Newton's block will come to violate, and it must run again.
 _ROUGH = 1e-3  # A row further than this from violating needs no residual in float64.
 _ROUNDING_LEVEL = 1e-9  # Below this violation, rounds that do not halve it have met the rounding of the residuals.
@@ -64,6 +65,7 @@ class _Descent:
         self.b, self.violation, self.free, self.violations = 0.0, 2.0, np.zeros(n_rows, bool), np.ones(n_rows)
         self.drift = np.zeros(n_rows)  # How far each residual may have moved since it was made.
         self.changed = n_rows  # Rows that reached or left a bound in the last round.
+        self.gradients: ConjugateGradients | None = None
         self.gradients_next = False
         self.iterations, self.cycles, self.newton_cycles = 0, 0.0, 0.0
         self.round_cycles = 1e6 + 40 * n_rows + 20 * len(self.w)  # The interpreter's share, and NumPy's.
@@ -103,7 +105,7 @@ class _Descent:
         # Newton's method waits until the others have spent as much as it will, which at worst doubles the time.
         if newton_cycles <= (_LAST_NEWTON if last_chance else self.cycles - self.newton_cycles / 2):
             floor = self._newton(np.sort(np.argpartition(np.where(free, -np.inf, -violations), block - 1)[:block]))
-        elif self.gradients_next and settled and newton_cycles > 20 * _STEPS_PER_DIGIT * self._step_cycles(n_free):
+        elif self.gradients_next and settled and newton_cycles > 30 * _STEPS_PER_DIGIT * self._step_cycles(n_free):
             self._gradients(np.flatnonzero(free | (violations > 0)))
         else:
             visits = self._sweep(violations, _SETTLED_REDUCTION if settled else _REDUCTION)
@@ -130,9 +132,11 @@ class _Descent:
         return visits
 
     def _gradients(self, rows: Indices) -> None:
-        face, points, step_cycles = self.dual.part(rows), self.rows.gather(rows), self._step_cycles(len(rows))
-        norms, max_steps = self.data.diagonal[rows], 10 + int(self.cycles / step_cycles)
-        steps = conjugate_gradients.ascend(face, points, norms, self.tolerance / 2, max_steps, self.budget)
+        if self.gradients is None or not np.array_equal(rows, self.gradients.rows):
+            self.gradients = None  # Frees the last rows before the next are gathered.
+            self.gradients = ConjugateGradients(rows, self.rows.gather(rows), self.data.diagonal[rows], self.budget)
+        face, step_cycles = self.dual.part(rows), self._step_cycles(len(rows))
+        steps = self.gradients.ascend(face, self.tolerance / 2, max_steps=10 + int(self.cycles / step_cycles))
         self.dual.beta[rows] = face.beta
         self.iterations += steps
         self.cycles += (10 + steps) * step_cycles
@@ -146,7 +150,7 @@ class _Descent:
             return math.inf
         rank = min(n_free, len(self.w) + 1)
         starting = size**2 * self.rows.cycles_per_product() + size * rank**2 / 12
-        pivots = 2 * (self.changed + n_free - rank) * (1000 + rank * (rank + size / 2) + 4 * size)
+        pivots = (2 * self.changed + 8 * (n_free - rank)) * (1000 + rank * (rank + size / 2) + 4 * size)
         return (starting + pivots) * (1 if self.violation < _CLOSE else 3)
 
     def _newton(self, rows: Indices) -> float:
