@@ -17,6 +17,7 @@ _PREFIX = "softmargin-upload-"
 UNCOUNTED_BYTES = 16 << 10  # No more than its connection costs. The length of the queues bounds these.
 _BODY_IN_MEMORY, _ALL_IN_MEMORY = 1 << 20, 32 << 20
 _BATCH_BYTES = 128 << 10
+_ALL_BATCHES_BYTES = 2 << 20  # A body that has few others beside it is written in fewer, larger steps.
 
 
 class Spool:
@@ -62,7 +63,7 @@ class SpooledRequest:
         while True:
             if file is None and not self._fits_in_memory():
                 file = await self.new_file()
-            if file is not None and batch_size >= _BATCH_BYTES:
+            if file is not None and batch_size >= max(_BATCH_BYTES, _ALL_BATCHES_BYTES // self._spool.n_files):
                 await self._spool.on_disk(_append, file, batch)
                 batch, batch_size = [], 0
             if (chunk := await anext(rest, None)) is None:

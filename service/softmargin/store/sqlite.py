@@ -21,6 +21,7 @@ _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _BUSY_SECONDS = 60  # A writer may wait while another stores a gigabyte.
 _PAGE_BYTES = 16 << 10  # For a new store. Arrays are written in less than half the time of SQLite's usual 4 KiB.
 _CHECKPOINT_PAGES = 250
+_FLUSH_SECONDS = 0.02
 _KEPT_LOG_BYTES = 64 << 20
 
 
@@ -82,13 +83,29 @@ class SQLiteDatabase(Database):
     def write(self) -> Iterator[Connection]:
         with reporting_outages(), self.engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
-            before = self._log_bytes()
-            yield connection
+            with self._flushing_log():
+                yield connection
             # A commit is safe once it is in the log. Nobody need wait while a large one is copied into the file.
-            is_large = self._log_bytes() > max(before, _KEPT_LOG_BYTES)
+            is_large = self._log_bytes() > _KEPT_LOG_BYTES
             connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {0 if is_large else _CHECKPOINT_PAGES}")
         if is_large:
             threading.Thread(target=self._checkpoint, daemon=True).start()
+
+    @contextmanager
+    def _flushing_log(self) -> Iterator[None]:
+        """Keeps the disk busy during a long transaction, so that its commit has little left to wait for."""
+        done = threading.Event()
+
+        def flush() -> None:
+            while not done.wait(_FLUSH_SECONDS):
+                with suppress(OSError), self._log.open("rb") as log:  # SQLite holds no lock on this file.
+                    os.fsync(log.fileno())
+
+        threading.Thread(target=flush, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
 
     def _log_bytes(self) -> int:
         return self._log.stat().st_size if self._log.exists() else 0
