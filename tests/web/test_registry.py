@@ -1,62 +1,174 @@
+import json
+
+import numpy as np
 from playwright.sync_api import expect
 
-from tests.support.requests import THREE_POINTS, answer, job_when, overlapping, slow_problem, submit, train
+from tests.support.processes import eventually
+from tests.support.requests import THREE_POINTS, answer, job_when, overlapping, train
 from tests.web.browsing import MARKUP, cells, figure, full_value, overflows, press, settle
 
+SEARCH = {"C": [1], "kernels": [{"type": "linear"}], "folds": 2}
+NOTES = ("I want a refund right now, as I have told you twice", "thanks a lot for the quick and kind help last week")
 
-def expect_picture(page, alt):
-    picture = page.get_by_role("img", name=alt)
+
+def expect_picture(scope, alt):
+    picture = scope.get_by_role("img", name=alt)
     assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 100
 
 
-def test_models_and_versions_are_paged(new_page, start_service):
-    http = start_service()
-    page = new_page(http)
+def compared(page, table, label):
+    heading = page.get_by_role("rowheader", name=label, exact=True)
+    return page.get_by_role("table", name=table).get_by_role("row").filter(has=heading).locator("td")
+
+
+def choose_file(page, label, name, content):
+    page.get_by_label(label).set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def customers(n_rows):
+    lines = [f"age,zip,{MARKUP},note,left"]
+    for row in range(n_rows):
+        age, plan = "" if row == 1 else 20 + row * 7 % 40, ("basic", "gold")[row % 3 == 0]
+        lines.append(f'{age},{1000 + row % 3},{plan},"{NOTES[row % 2]}",{("yes", "no")[row % 2]}')
+    return "\n".join(lines).encode()
+
+
+def stored_files(http, filename):
+    return [one for one in answer(http.get("/v1/datasets"))["items"] if one["filename"] == filename]
+
+
+def test_models_are_found_sorted_and_paged_and_back_returns(page, http, name):
+    names = [f"{name}-{'aB'[number % 2]}{'bA'[number % 3 == 0]}{number:02}" for number in range(22)]
+    for number, each in enumerate(names):
+        train(http, each, THREE_POINTS | {"tags": {"team": "risk" if number < 2 else "ads"}})
+    shown = cells(page, "Models", "Model")
     page.goto("#/models")
-    expect(page.get_by_text("No models yet")).to_be_visible()
-    for number in range(21):
-        train(http, f"m{number:02}")
-        train(http, "z")
-    page.reload()
-    expect(cells(page, "Models", "Model")).to_have_count(20)
+    expect(shown).to_have_text(names[::-1][:20])
+
+    page.get_by_label("Search").fill(f"{name.upper()}-")
+    page.get_by_label("Sort").select_option("name")
+    by_name = sorted(names, key=str.lower)
+    expect(shown).to_have_text(by_name[:20])
     press(page, "Next")
-    expect(cells(page, "Models", "Model")).to_have_text(["m20", "z"])
+    expect(shown).to_have_text(by_name[20:])
+    shown.first.get_by_role("link").click()
+    expect(page.get_by_role("table", name="Versions")).to_be_visible()
+    page.go_back()
+    expect(shown).to_have_text(by_name[20:])
+    expect(page.get_by_label("Search")).to_have_value(f"{name.upper()}-")
     expect(page.get_by_role("button", name="Next")).to_be_disabled()
-    page.get_by_role("link", name="z", exact=True).click()
-    expect(cells(page, "Versions", "Version")).to_have_count(20)
-    press(page, "Next")
-    expect(cells(page, "Versions", "Version")).to_have_text(["Version 21"])
-    page.keyboard.press("Enter")  # The focus has gone to Previous.
-    expect(cells(page, "Versions", "Version").first).to_have_text("Version 1")
+    press(page, "Previous")
+    expect(shown).to_have_text(by_name[:20])
+
+    page.get_by_label("Tag").fill("team=risk")
+    page.keyboard.press("Enter")
+    expect(shown).to_have_text(names[:2])
+    page.reload()
+    expect(shown).to_have_text(names[:2])
+    press(page, "Stop filtering by team=risk")
+    expect(shown).to_have_count(20)
+    page.go_back()
+    expect(shown).to_have_text(names[:2])
+    page.get_by_label("Search").fill("nothing-is-called-so")
+    expect(page.get_by_text("No model matches")).to_be_visible()
 
 
-def test_an_alias_is_set_moved_and_removed(page, http, name):
-    train(http, name)
-    train(http, name)
+def test_versions_are_ranked_by_their_held_out_score_and_found(page, http, name):
+    named = {"positive_label": "spam", "negative_label": "ham", "search": SEARCH}
+    searched = [train(http, name, overlapping(30, seed=seed) | named) for seed in range(3)]
+    for number in range(4, 23):
+        train(http, name, THREE_POINTS | ({"description": "The Old one", "tags": ["kept"]} if number == 4 else {}))
+    shown = cells(page, "Versions", "Version")
     page.goto(f"#/models/{name}")
-    page.get_by_label("Alias", exact=True).fill("production")
-    press(page, "Set alias")
-    expect(cells(page, "Versions", "Aliases")).to_have_text(["", "production"])
-    page.get_by_label("Version", exact=True).fill("9")
-    press(page, "Set alias")
-    expect(page.get_by_role("alert")).to_contain_text("9")
-    page.get_by_label("Version", exact=True).fill("1")
-    press(page, "Set alias")
-    expect(cells(page, "Versions", "Aliases")).to_have_text(["production", ""])
-    assert answer(http.get(f"/v1/models/{name}"))["aliases"] == {"production": 1}
-    page.once("dialog", lambda question: question.accept())
-    press(page, "Remove production")
-    expect(cells(page, "Versions", "Aliases")).to_have_text(["", ""])
+    expect(shown).to_have_text([f"Version {number}" for number in range(22, 2, -1)])
+    page.get_by_role("button", name="Next").first.press("Enter")
+    expect(shown).to_have_text(["Version 2", "Version 1"])
+    expect(cells(page, "Versions", "Class +1")).to_have_text(["spam", "spam"])
+    page.keyboard.press("Enter")  # The focus has gone to Previous.
+    expect(shown.first).to_have_text("Version 22")
+
+    means = {version["version"]: version["search"]["candidates"][0]["mean"] for version in searched}
+    best = sorted(means, key=means.get, reverse=True)
+    assert len(set(means.values())) == 3
+    page.get_by_label("Sort").select_option("score")
+    expect(shown.first).to_have_text(f"Version {best[0]}")
+    scores = cells(page, "Versions", "Held-out score")
+    assert [full_value(scores.nth(place)) for place in range(3)] == [means[number] for number in best]
+    page.get_by_label("Search").fill("old")
+    expect(shown).to_have_text(["Version 4"])
+    press(page, "kept")
+    page.get_by_label("Search").fill("")
+    page.reload()
+    expect(shown).to_have_text(["Version 4"])
+
+    page.goto(f"#/compare/{name}/1/{name}/22")
+    held_out = compared(page, "Comparison", "Held-out score")
+    assert full_value(held_out.first) == means[1]
+    expect(held_out.last).to_have_text("not cross-validated")
+    expect(compared(page, "Comparison", "Class +1")).to_have_text(["spam", "–"])
+    expect(compared(page, "Comparison", "Features").first.locator("..")).not_to_have_class("differs")
+    expect(held_out.first.locator("..")).to_have_class("differs")
+    settle(page)
 
 
-def test_a_version_shows_its_figures_plots_search_and_rows(page, http, name):
-    search = {"C": [0.1, 10], "kernels": [{"type": "linear"}, {"type": "rbf"}], "folds": 3}
-    version = train(http, name, overlapping(60) | {"search": search})
+def test_an_alias_moves_only_as_confirmed_and_the_history_takes_it_back(page, http, name):
+    train(http, name, THREE_POINTS | {"positive_label": "spam", "negative_label": "ham"})
+    train(http, name, THREE_POINTS | {"positive_label": "ham", "negative_label": "spam"})
+    train(http, name)
+    dialog, path = page.get_by_role("dialog"), f"/v1/models/{name}"
+    page.goto(f"#/models/{name}")
+
+    def ask(version):
+        page.get_by_label("Alias", exact=True).fill("live")
+        page.get_by_label("Version", exact=True).fill(str(version))
+        page.keyboard.press("Enter")
+
+    ask(9)
+    expect(dialog.get_by_role("alert")).to_contain_text("9")
+    page.keyboard.press("Escape")
+    ask(1)
+    dialog.get_by_label("Protected").check()
+    press(dialog, "Set alias")
+    expect(cells(page, "Aliases", "Alias")).to_have_text("live protected")
+
+    ask(2)
+    expect(dialog).to_contain_text("Move live from version 1 to version 2.")
+    expect(dialog).to_contain_text("name the class +1 differently")
+    assert answer(http.get(path))["aliases"] == {"live": 1}
+    answer(http.put(f"{path}/aliases/live", json={"version": 3}))
+    press(dialog, "Set alias")
+    expect(dialog.get_by_role("alert")).to_contain_text("Someone has changed live")
+    page.keyboard.press("Escape")
+    expect(cells(page, "Versions", "Aliases")).to_have_text(["live", "", ""])
+
+    press(page, "Put live back to version 1")
+    expect(dialog).to_contain_text("Move live from version 3 to version 1.")
+    with page.expect_request(lambda request: request.method == "PUT") as sent:
+        press(dialog, "Set alias")
+    assert sent.value.post_data_json == {"version": 1, "from_version": 3, "protected": True}
+    expect(cells(page, "Versions", "Aliases")).to_have_text(["", "", "live"])
+    press(page, "Remove live")
+    expect(dialog).to_contain_text("This alias is protected")
+    press(dialog, "Remove alias")
+    moves = ["removed from version 1", "moved from version 3 to 1", "moved from version 1 to 3", "set to version 1"]
+    changes = [f"live {move}" for move in moves] + [f"Version {number} created" for number in (3, 2, 1)]
+    expect(cells(page, "History", "Change")).to_have_text(changes)
+
+
+def test_a_version_of_20_features_shows_its_weights_values_metrics_and_search(page, http, name):
+    rows = overlapping(60, n_features=20)
+    version = train(http, name, rows | {"search": SEARCH | {"C": [0.001, 10]}})
     page.goto(f"#/models/{name}/versions/latest")
     assert full_value(figure(page, "Total")) == version["summary"]["objective"]
-    expect_picture(page, "boundary")
-    page.get_by_role("radio", name="Search").check()
-    expect_picture(page, "candidates")
+    assert full_value(compared(page, "Training metrics", "ROC AUC")) == version["summary"]["roc_auc"]
+    largest = np.argsort(-np.abs(version["solution"]["w"]))[:10]
+    subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+    expect(cells(page, "Largest weights", "Feature")).to_have_text(
+        [f"x{at + 1}".translate(subscripts) for at in largest]
+    )
+    expect_picture(page, "scores in each class")
+    page.get_by_role("radio", name="ROC").check()
+    expect_picture(page, "false positive rate")
 
     means = [full_value(cell) for cell in cells(page, "Search", "Mean").all()]
     assert means == sorted((candidate["mean"] for candidate in version["search"]["candidates"]), reverse=True)
@@ -65,24 +177,131 @@ def test_a_version_shows_its_figures_plots_search_and_rows(page, http, name):
 
     press(page, "Next")
     expect(cells(page, "Samples", "Row")).to_have_text([str(row) for row in range(50, 60)])
-    scores = answer(http.get(f"/v1/models/{name}/versions/1/samples"))["scores"]
-    assert full_value(cells(page, "Samples", "Score f").last) == scores[59]
+    assert full_value(cells(page, "Samples", "x₂₀").last) == rows["points"][59][19]
+    score = answer(http.get(f"/v1/models/{name}/versions/1/samples"))["scores"][59]
+    assert full_value(cells(page, "Samples", "Score f").last) == score
+    press(page, "Open row 59")
+    press(page, "Try this record")
+    assert np.isclose(full_value(figure(page, "Score")), score, rtol=1e-12)
 
 
-def test_two_versions_stand_side_by_side(page, http, name):
-    train(http, name, THREE_POINTS | {"feature_names": ["height", "weight"]})
-    train(http, f"{name}-wide", overlapping(30, n_features=12))
+def test_a_version_of_75000_features_draws_only_what_is_not_zero(page, http, name):
+    points = {"n_features": 75_000, "indptr": [0, 2, 3], "indices": [6, 74_999, 9], "values": [1, 3, 2]}
+    solution = train(http, name, {"points": points, "labels": [1, -1]})["solution"]
     page.goto(f"#/models/{name}/versions/1")
-    page.get_by_role("textbox", name="Model").fill(f"{name}-wide")
-    press(page, "Compare")
-    rows = page.get_by_role("table", name="Comparison").locator("tr")
-    expect(rows.filter(has_text="Features").locator("td")).to_have_text(["2", "12"])
-    expect(rows.filter(has_text="Features")).to_have_class("differs")
-    expect(rows.filter(has_text="Loss")).not_to_have_class("differs")
-    expect(rows.filter(has_text="w₂").locator("td").first).to_have_text("1/2 = 0.5 weight")
-    expect(rows.filter(has_text="w₃").locator("td").first).to_have_text("–")
+    expect(cells(page, "Largest weights", "Feature").first).to_have_text("x₇₅₀₀₀")
+    expect(cells(page, "Samples", "Values other than 0")).to_have_text(["x₇ = 1, x₇₅₀₀₀ = 3", "x₁₀ = 2"])
+    box = page.get_by_label("Values")
+    box.fill("x75000 = 1/4\nx₁₀ = 0,5")
+    press(page, "Predict")
+    assert np.isclose(full_value(figure(page, "Score")), solution["w"][-1] / 4 + solution["w"][9] / 2 + solution["b"])
+    box.fill("x75001 = 1")
+    expect(figure(page, "Score")).to_have_count(0)
+    press(page, "Predict")
+    expect(page.get_by_role("alert")).to_contain_text("x75001")
+    settle(page)
+    assert page.locator("#view *").count() < 1000
+
+
+def test_a_table_is_trained_on_tried_and_tested(phone, http, name):
+    page = phone
+    page.goto(f"#/train?model={name}")
+    choose_file(page, "Training file", f"{name}.csv", customers(24))
+    press(page.get_by_role("group", name="Which label is +1?"), "yes")
+    expect(page.get_by_text("12 are yes (+1), and 12 are no (−1)")).to_be_visible()
+    types = page.get_by_role("table", name="Columns").get_by_role("combobox")
+    assert [each.input_value() for each in types.all()] == ["number", "number", "category", "text", "label"]
+    page.get_by_label("Type of zip").focus()
+    page.get_by_label("Type of zip").select_option("category")
+    settle(page)
+    expect(page.get_by_label("Type of zip")).to_be_focused()
+    assert not overflows(page)
+    page.get_by_label("Give probabilities").check()
+    page.get_by_role("textbox", name="price of slack").fill("1/0")
+    press(page, "Train")
+    expect(page.get_by_role("alert")).to_contain_text("not a number")
+    page.get_by_role("textbox", name="price of slack").fill("")
+    page.keyboard.press("Enter")
+
+    expect(figure(page, "Class +1")).to_have_text("yes")
+    path = f"/v1/models/{name}/versions/1"
+    version = answer(http.get(path))
+    kinds = {column["name"]: column["type"] for column in version["preprocessing"]["columns"]}
+    assert kinds == {"age": "number", "zip": "category", MARKUP: "category", "note": "text"}
+    assert version["search"]["folds"] == 5
+    expect(cells(page, "Samples", "age").nth(1)).to_have_text("missing")
+
+    record = {"age": None, "zip": "1001", MARKUP: "gold", "note": "a refund now"}
+    for column, value in record.items():
+        page.get_by_label(column).first.fill(value or "")
+    press(page, "Predict")
+    expected = answer(http.post(f"{path}/predict", json={"records": [record]}))
+    expect(figure(page, "Prediction")).to_have_text("yes (+1)")
+    assert full_value(figure(page, "Probability")) == expected["probabilities"][0]
+
+    one_wrong = customers(6).removesuffix(b"no") + b"yes"
+    choose_file(page, "Test on a labelled file", f"{name}.csv", one_wrong)
+    expect(compared(page, "Test metrics", "Recall")).to_have_text("0.75")
+    expect(compared(page, "Test metrics", "False negatives")).to_have_text("1")
+    page.get_by_role("radio", name="Calibration").last.check()
+    expect_picture(page, "similar probability")
+    assert not overflows(page)
+    expect(page.locator("b, img[src=x], [role=alert]")).to_have_count(0)
+    page.get_by_role("link", name="Jobs").click()
+    eventually(lambda: not stored_files(http, f"{name}.csv"))
+
+
+def test_a_job_keeps_its_file(page, http, name):
+    page.goto(f"#/train?model={name}")
+    choose_file(page, "Training file", f"{name}.txt", b"1 1:3 2:3\n1 1:4 2:3\n-1 1:1 2:1\n")
+    expect(page.get_by_text("3 rows")).to_be_visible()
+    page.get_by_role("textbox", name="price of slack").fill("0,5")
+    page.get_by_label("Train as a job").check()
+    press(page, "Train")
+    job = page.get_by_role("row").filter(has_text=name).locator("code").text_content()
+    assert job_when(http, job, "succeeded")["result"]["settings"]["C"] == 0.5
+    assert len(stored_files(http, f"{name}.txt")) == 1
+
+
+def test_every_format_is_exported_and_a_file_comes_back_as_an_imported_version(page, http, name):
+    train(http, name, THREE_POINTS | {"tie_policy": "abstain", "feature_names": ["height", "weight"]})
+    page.goto(f"#/models/{name}/versions/1")
+    files = {}
+    for kind in ("joblib", "onnx", "json", "liblinear", "libsvm"):
+        page.get_by_role("combobox", name="Format").select_option(kind)
+        with page.expect_download() as download:
+            press(page, "Download")
+        assert download.value.suggested_filename == f"{name}-v1.{kind}"
+        files[kind] = download.value.path().read_bytes()
+        assert files[kind] == http.get(f"/v1/models/{name}/versions/1/export?format={kind}").content
+    expect(page.get_by_text("never abstains")).to_be_visible()
+    assert json.loads(files["json"])["w"] == [0.5, 0.5]
+
+    page.goto(f"#/models/{name}")
+    page.get_by_role("link", name="Import").click()
+    choose_file(page, "Model file", "model", files["joblib"])
+    press(page, "Import")
+    expect(page.get_by_role("alert")).to_contain_text("pickle")
+    choose_file(page, "Model file", "model", files["libsvm"])
+    page.get_by_label("feature_names").fill("height, width")
+    press(page, "Import")
+    expect(figure(page, "Imported from")).to_have_text("libsvm")
+    expect(figure(page, "Status")).to_have_text("not certified")
+    expect(page.get_by_text("has no training rows to plot")).to_be_visible()
+    page.get_by_label("height").fill("3")
+    page.get_by_label("width").fill("1")
+    press(page, "Predict")
+    expect(page.locator(".verdict")).to_contain_text("a tie")
+
+    page.goto(f"#/models/{name}")
+    expect(cells(page, "Versions", "Status")).to_have_text(["imported", "optimal"])
+    page.get_by_role("link", name="with the latest").click()
+    expect(compared(page, "Comparison", "w₂")).to_have_text(["1/2 = 0.5 weight", "0.5 width"])
     expect_picture(page, "boundary")
-    expect_picture(page, "scores in each class")
+    choose_file(page, "Test on a labelled file", "test.csv", b"3,3,1\n1,1,-1\n3,1,-1\n")
+    expect(compared(page, "Test metrics", "Abstained")).to_have_text(["1", "–"])
+    settle(page)
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_texts_stay_text_and_every_view_fits_a_phone(phone, http, name):
@@ -90,14 +309,14 @@ def test_texts_stay_text_and_every_view_fits_a_phone(phone, http, name):
     train(http, name, THREE_POINTS | {"description": long, "tags": [long], "feature_names": [long, "b"]})
     train(http, name, THREE_POINTS | {"tags": {MARKUP: MARKUP}})
     answer(http.put(f"/v1/models/{name}/aliases/{'a' * 64}", json={"version": 1}))
-    for view in ("jobs", "models", f"models/{name}", f"models/{name}/versions/1", f"compare/{name}/1/{name}/2"):
+    for view in ("models", "import", f"models/{name}", f"models/{name}/versions/1", f"compare/{name}/1/{name}/2"):
         phone.goto("about:blank")
         phone.goto(f"#/{view}")
         settle(phone)
         assert not overflows(phone), view
         expect(phone.locator("b, img[src=x], [role=alert]")).to_have_count(0)
-    expect(phone.get_by_text(long, exact=True)).to_have_count(3)
-    expect(phone.get_by_text(f"{MARKUP}: {MARKUP}")).to_be_visible()
+    expect(phone.get_by_text(long, exact=True)).to_have_count(4)
+    expect(phone.get_by_text(f"{MARKUP}={MARKUP}")).to_be_visible()
 
 
 def test_an_address_of_nothing_is_explained(page):
@@ -105,39 +324,3 @@ def test_an_address_of_nothing_is_explained(page):
     expect(page.get_by_role("alert")).to_contain_text("There is no model 'absent'")
     page.goto("#/models/../versions/1")
     expect(page.get_by_role("heading", name="No such view")).to_be_visible()
-
-
-def test_jobs_are_followed_and_cancelled(page, http, name):
-    job_when(http, submit(http, name), "succeeded")
-    job_when(http, submit(http, name, overlapping(30) | {"hard_margin": True}), "failed")
-    slow = submit(http, name, slow_problem())
-    try:
-        page.goto("#/jobs")
-        running, failed, done = (page.get_by_role("row").filter(has_text=name).nth(index) for index in range(3))
-        expect(running).to_contain_text("running")
-        expect(failed).to_contain_text("No hard margin exists")
-        expect(done.get_by_role("progressbar")).to_have_js_property("value", 1)
-        expect(done.get_by_role("link")).to_have_attribute("href", f"#/models/{name}/versions/1")
-        running.get_by_role("button", name="Cancel").focus()
-        with page.expect_response("**/v1/jobs?*"):
-            pass
-        settle(page)
-        page.keyboard.press("Enter")
-        expect(running).to_contain_text("cancelled")
-    finally:
-        http.post(f"/v1/jobs/{slow}/cancel")
-    page.get_by_label("Status").select_option("failed")
-    expect(page.get_by_role("row").filter(has_text=name)).to_have_count(1)
-
-
-def test_an_imported_version_is_listed_shown_and_compared(page, http, name):
-    train(http, name)
-    exported = http.get(f"/v1/models/{name}/versions/1/export?format=libsvm").content
-    answer(http.post(f"/v1/models/{name}/import", files={"file": exported}), 201)
-    page.goto(f"#/models/{name}")
-    expect(cells(page, "Versions", "Status")).to_have_text(["optimal", "imported"])
-    page.get_by_role("link", name="Version 2", exact=True).click()
-    expect(figure(page, "Imported from")).to_have_text("libsvm")
-    page.goto(f"#/models/{name}")
-    page.get_by_role("link", name="with the latest").click()
-    expect(page.get_by_role("table", name="Comparison")).to_contain_text("imported")

@@ -1,72 +1,127 @@
 // Training jobs, newest first, kept up to date while they are in view.
 
-import { call, get } from "../shared/api.js";
-import { badge, button, field, h, records } from "../shared/dom.js";
-import { moment } from "../shared/format.js";
-import { versionLink } from "../shared/links.js";
-import { showOutcome } from "../shared/notices.js";
-import { PAGE_ITEMS, pagedList } from "../shared/paging.js";
+import { addressQuery, setAddressQuery } from "../shared/address.js";
+import { call, Failure } from "../shared/api.js";
+import { button, field, fill, h } from "../shared/dom.js";
+import { failureNotice, headline } from "../shared/notices.js";
+import { damageNotice, PAGE_ITEMS, Pager, PageTrail } from "../shared/paging.js";
+import { isUnfinished, JobTable } from "./rows.js";
 
 const STATUSES = ["running", "queued", "succeeded", "failed", "cancelled"];
+const PAGE_PARAMETER = "after";
 const ACTIVE_POLL_MS = 1000;
-const IDLE_POLL_MS = 4000;
-const NO_JOBS = "No jobs here. A training request with the header Prefer: respond-async starts one.";
+const IDLE_POLL_MS = 3000;
+const PATIENCE_MS = 20_000; // A request that is never answered must not end the polling.
 
-const isUnfinished = (job) => job.finished_at === null;
+const read = (path, query) => call("GET", path, { query, signal: AbortSignal.timeout(PATIENCE_MS) });
 
-function jobTable(jobs, cancel) {
-  if (jobs.length === 0) return h("p", { class: "muted" }, NO_JOBS);
-  function outcome(job) {
-    if (isUnfinished(job)) return button("Cancel", () => cancel(job));
-    return job.result ? versionLink(job.result, `Version ${job.result.version}`) : job.error?.detail;
-  }
-  const columns = [
-    ["Model", ({ model }) => model],
-    ["Status", ({ status }) => badge(status, status)],
-    ["Progress", () => h("span", {}, h("progress", { "aria-label": "Progress" }), h("span"))],
-    ["Outcome", outcome, "prose"],
-    ["Created", ({ created_at }) => moment(created_at)],
-    ["Job", ({ id }) => h("code", {}, id)],
-  ];
-  return records("Jobs", columns, jobs);
+const idsOf = (jobs) => jobs.map(({ id }) => id).join();
+
+/** The unfinished jobs, and a text that changes with any job's status. A whole page is dear: it holds the jobs' versions. */
+async function readActivity() {
+  const queries = [{ status: "queued", limit: 1000 }, { status: "running", limit: 1000 }, { limit: 1 }];
+  const [queued, running, newest] = (await Promise.all(queries.map((query) => read("v1/jobs", query)))).map(
+    ({ items }) => items,
+  );
+  return { unfinished: [...queued, ...running], state: [queued, running, newest].map(idsOf).join(";") };
 }
 
-function jobList(status) {
-  const outcome = h("div");
-  let [shown, content, timer] = [null, null, null];
+/** Follows one page of jobs for as long as its element is in the document. */
+function followedPage(query, news, onPage) {
+  const [table, notices] = [new JobTable(), h("div", { class: "stack" })];
+  const element = h("div", { class: "stack", "aria-busy": "true" }, table.element, notices);
+  let page, shownIds, seenState;
 
-  function cancel({ id }) {
-    showOutcome(outcome, async () => {
-      await call("POST", `v1/jobs/${id}/cancel`).finally(list.refresh);
-    });
+  // A finger gives no warning, so on a touch screen the rows never move by themselves.
+  const mayMoveRows = () =>
+    table.jobs.length === 0 ||
+    !(
+      element.matches(":hover, :focus-within") ||
+      document.querySelector("dialog[open]") ||
+      matchMedia("(hover: none)").matches
+    );
+
+  function showPage() {
+    table.replace(page.items);
+    shownIds = idsOf(page.items);
+    onPage(page.next_cursor);
+    fill(news);
   }
 
-  function pollIn(milliseconds) {
-    clearTimeout(timer);
-    timer = setTimeout(() => {
-      if (list.element.isConnected && document.hidden) pollIn(milliseconds);
-      else if (list.element.isConnected) list.refresh();
-    }, milliseconds);
+  function showOnRequest() {
+    showPage();
+    element.querySelector(".scroller")?.focus({ preventScroll: true });
   }
 
-  const list = pagedList(async (cursor) => {
-    const { items, next_cursor } = await get("v1/jobs", { limit: PAGE_ITEMS, cursor, status });
-    // The table is kept while only progress changes, so that its buttons keep their focus and their clicks.
-    const states = items.map((job) => job.id + job.status).join();
-    if (states !== shown) [shown, content] = [states, jobTable(items, cancel)];
-    content.querySelectorAll("progress").forEach((bar, index) => {
-      bar.value = items[index].progress;
-      bar.nextSibling.textContent = ` ${Math.floor(100 * bar.value)}%`;
-    });
-    pollIn(items.some(isUnfinished) ? ACTIVE_POLL_MS : IDLE_POLL_MS);
-    return { content, next: next_cursor };
-  });
-  return h("div", { class: "stack" }, outcome, list.element);
+  async function update() {
+    const { unfinished, state } = await readActivity();
+    if (state !== seenState) {
+      page = await read("v1/jobs", query);
+      const listed = new Set([...page.items, ...unfinished].map(({ id }) => id));
+      const gone = table.jobs.filter((job) => isUnfinished(job) && !listed.has(job.id));
+      const ended = await Promise.all(gone.map(({ id }) => read(`v1/jobs/${id}`)));
+      for (const job of [...page.items, ...ended]) table.update(job);
+      seenState = state;
+    }
+    if (!element.isConnected) return false;
+    if (idsOf(page.items) === shownIds) fill(news);
+    else if (mayMoveRows()) showPage();
+    else if (!news.querySelector("button")) fill(news, button("Show the changed list", showOnRequest));
+    for (const job of unfinished) table.update(job);
+    fill(notices, damageNotice(page.damaged));
+    return unfinished.length > 0;
+  }
+
+  async function poll() {
+    let isActive = false;
+    try {
+      if (!document.hidden || !page) isActive = await update();
+    } catch (failure) {
+      if (!(failure instanceof Failure)) throw failure;
+      if (!element.isConnected) return;
+      if (failure.status < 500 && failure.status !== 429) return fill(notices, failureNotice(failure, poll));
+      fill(news, h("span", { class: "badge approximate" }, `${headline(failure)}. Trying again…`));
+    } finally {
+      element.ariaBusy = false;
+    }
+    setTimeout(() => element.isConnected && poll(), isActive ? ACTIVE_POLL_MS : IDLE_POLL_MS);
+  }
+
+  poll();
+  return element;
 }
 
 export async function jobsView() {
-  const options = [h("option", { value: "" }, "all"), STATUSES.map((status) => h("option", {}, status))];
-  const filter = h("select", { onchange: () => section.lastChild.replaceWith(jobList(filter.value || null)) }, options);
-  const section = h("section", { class: "card" }, h("div", { class: "inline" }, field("Status", filter)), jobList(null));
-  return [h("h1", {}, "Jobs"), section];
+  const chosen = addressQuery().get("status");
+  const options = STATUSES.map((status) => h("option", { selected: status === chosen }, status));
+  const filter = h("select", { onchange: refilter }, h("option", { value: "" }, "all"), options);
+  const [place, news] = [h("div"), h("div", { class: "news", role: "status" })];
+  const pager = new Pager((step) => trail.turn(step) && follow());
+  let trail = new PageTrail(PAGE_PARAMETER);
+
+  function onPage(next) {
+    trail.next = next;
+    pager.update(trail.page, next !== null);
+  }
+
+  function follow() {
+    fill(place, followedPage({ limit: PAGE_ITEMS, cursor: trail.cursor, status: filter.value || null }, news, onPage));
+  }
+
+  function refilter() {
+    setAddressQuery({ status: filter.value || null, [PAGE_PARAMETER]: null });
+    trail = new PageTrail(PAGE_PARAMETER);
+    follow();
+  }
+
+  follow();
+  const controls = h("div", { class: "job-controls" }, field("Status", filter), news);
+  const note = h(
+    "p",
+    { class: "muted" },
+    "A job trains a version in the background. ",
+    h("a", { href: "#/train" }, "Train from a file"),
+    " to start one.",
+  );
+  return [h("h1", {}, "Jobs"), note, h("section", { class: "card" }, controls, place, pager.element)];
 }

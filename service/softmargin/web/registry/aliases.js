@@ -1,48 +1,52 @@
 // A model's aliases, with a form that sets or moves one.
 
-import { call } from "../shared/api.js";
-import { button, card, field, fill, h, table } from "../shared/dom.js";
+import { get } from "../shared/api.js";
+import { badge, button, card, field, h, records } from "../shared/dom.js";
 import { ALIAS, versionLink } from "../shared/links.js";
 import { showOutcome } from "../shared/notices.js";
+import { confirmMove, confirmRemoval } from "./alias-changes.js";
+import { form, textInput } from "./controls.js";
 
 const ALIAS_RULE = "Up to 64 letters, digits, dots, dashes or underscores, starting with a letter";
+const NO_ALIASES = "An alias, such as production, is a name that you can move between versions.";
 
-export function aliasCard({ name: model, aliases: stored, latest_version }, onChange) {
-  const aliases = new Map(Object.entries(stored));
-  const [list, outcome] = [h("div"), h("div")];
-  const alias = h("input", { required: true, pattern: ALIAS, title: ALIAS_RULE, autocapitalize: "off" });
-  const version = h("input", { required: true, type: "number", min: 1, value: latest_version });
+export function aliasCard(info, onChange) {
+  const model = info.name;
+  const alias = textInput("alias", { required: true, pattern: ALIAS, title: ALIAS_RULE });
+  const version = h("input", { required: true, type: "number", min: 1, value: info.latest_version });
 
-  function change(method, name, body) {
-    showOutcome(outcome, async () => {
-      const answer = await call(method, `v1/models/${model}/aliases/${name}`, { body });
-      if (answer) aliases.set(name, answer.version);
-      else aliases.delete(name);
-      draw();
-      onChange();
-    });
+  function prepareMove(name) {
+    alias.value = name;
+    version.focus();
+    version.select();
   }
 
-  function remove(name) {
-    if (confirm(`Remove the alias ${name}? Calls that use it will fail.`)) change("DELETE", name);
+  async function afterRemoval() {
+    alias.focus(); // The button that had the focus goes with its row.
+    await onChange();
   }
 
-  function draw() {
-    const columns = [
-      ["Alias", ([name]) => name],
-      ["Points to", ([, number]) => versionLink({ model, version: number }, `Version ${number}`)],
-      ["Action", ([name]) => button("Remove", () => remove(name), { "aria-label": `Remove ${name}` }), "number"],
+  function aliasTable({ aliases, protected_aliases }) {
+    const isProtected = (name) => protected_aliases.includes(name);
+    const actions = ([name]) => [
+      button("Move…", () => prepareMove(name), { "aria-label": `Move ${name}` }),
+      " ",
+      button("Remove…", () => confirmRemoval(model, name, afterRemoval), { "aria-label": `Remove ${name}` }),
     ];
-    const none = h("p", { class: "muted" }, "An alias, such as production, is a name that you can move between versions.");
-    fill(list, aliases.size ? table("Aliases", columns, [...aliases]) : none);
+    const columns = [
+      ["Alias", ([name]) => h("span", {}, name, " ", isProtected(name) && badge("protected")), "wraps"],
+      ["Points to", ([, number]) => versionLink({ model, version: number }, `Version ${number}`)],
+      ["Actions", actions, "number"],
+    ];
+    const rows = Object.entries(aliases);
+    return rows.length ? records("Aliases", columns, rows) : h("p", { class: "muted" }, NO_ALIASES);
   }
 
-  function onsubmit(event) {
-    event.preventDefault();
-    change("PUT", alias.value, { version: version.valueAsNumber });
-  }
-
-  draw();
-  const fields = [field("Alias", alias), field("Version", version), h("button", {}, "Set alias")];
-  return card("Aliases", list, h("form", { class: "inline", onsubmit }, fields), outcome);
+  const list = h("div", {}, aliasTable(info));
+  const submit = () => confirmMove(model, alias.value, version.valueAsNumber, onChange);
+  const fields = [field("Alias", alias), field("Version", version), h("button", {}, "Set alias…")];
+  return {
+    element: card("Aliases", list, form({ class: "inline" }, submit, fields)),
+    refresh: () => showOutcome(list, async () => aliasTable(await get(`v1/models/${model}`))),
+  };
 }

@@ -1,7 +1,10 @@
 // The registry's addresses.
 
 import { comparisonView } from "./comparison.js";
-import { modelsView, modelView } from "./models.js";
+import { importView } from "./importing.js";
+import { modelView } from "./model.js";
+import { modelsView } from "./models.js";
+import { trainingView } from "./training.js";
 import { versionView } from "./version.js";
 
 export const REGISTRY_ROUTES = {
@@ -9,4 +12,6 @@ export const REGISTRY_ROUTES = {
   "models/*": modelView,
   "models/*/versions/*": versionView,
   "compare/*/*/*/*": comparisonView,
+  train: trainingView,
+  import: importView,
 };

@@ -18,6 +18,10 @@ export function searchCard({ metric, folds, seed, best, candidates }) {
   return card(
     "Search",
     h("p", { class: "muted" }, `${method} Candidates: ${candidates.length}, best first.`),
-    table("Search", columns, candidates.toSorted((one, other) => rank(other) - rank(one))),
+    table(
+      "Search",
+      columns,
+      candidates.toSorted((one, other) => rank(other) - rank(one)),
+    ),
   );
 }

@@ -30,7 +30,7 @@ const readAnswer = (response) =>
  * Answers with JSON, a Blob for any other type, or null, unless `read` makes something else of the response.
  * `body` is sent as JSON, unless it is a FormData.
  */
-export async function call(method, path, { query = {}, body, idempotencyKey, prefer, read = readAnswer } = {}) {
+export async function call(method, path, { query = {}, body, idempotencyKey, prefer, signal, read = readAnswer } = {}) {
   const key = recall("key");
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
   if (idempotencyKey) headers["Idempotency-Key"] = idempotencyKey;
@@ -40,7 +40,8 @@ export async function call(method, path, { query = {}, body, idempotencyKey, pre
     body = JSON.stringify(body);
   }
   try {
-    const response = await fetch(path + searchText(query), { method, headers, body });
+    const keepalive = method === "DELETE"; // So that it can clean up as the tab closes.
+    const response = await fetch(path + searchText(query), { method, headers, body, signal, keepalive });
     if (!response.ok) throw await failureOf(response);
     if (response.status === 204) return null;
     return await read(response);

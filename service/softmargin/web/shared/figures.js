@@ -1,27 +1,16 @@
 // A fit's figures, as sections {title, rows} whose rows are [label, explanation, content].
 
 import { badge, card, h } from "./dom.js";
-import { costText, exactly, kernelText, moment, number, share, subscripted } from "./format.js";
+import { costText, exactly, kernelText, number, share, subscripted } from "./format.js";
 
 const MOST_WEIGHTS = 10;
 
-const section = (title, ...rows) => ({ title, rows: rows.filter(Boolean) });
+export const section = (title, ...rows) => ({ title, rows: rows.filter(Boolean) });
 
 /** Says where ‖w‖ is measured, if not in the rows' own coordinates. */
 function normNote(text, { w, scaled }) {
   if (!w) return `${text}, in feature space`;
   return scaled ? `${text}, after scaling` : text;
-}
-
-export function keptFigures({ created_at, aliases, description, tags }) {
-  const texts = Array.isArray(tags) ? tags : Object.entries(tags ?? {}).map(([name, value]) => `${name}: ${value}`);
-  return section(
-    "About",
-    ["Created", null, moment(created_at)],
-    aliases.length > 0 && ["Aliases", null, aliases.map((alias) => badge(alias))],
-    texts.length > 0 && ["Tags", null, texts.map((text) => badge(text))],
-    description && ["Description", null, h("p", { class: "description" }, description)],
-  );
 }
 
 export function settingsFigures({ settings, n_samples, n_features }) {
@@ -35,20 +24,22 @@ export function settingsFigures({ settings, n_samples, n_features }) {
     ["Scaling", null, settings.scaling],
     ["Tie policy", null, settings.tie_policy],
     settings.tie_tolerance > 0 && ["Tie tolerance", null, number(settings.tie_tolerance)],
+    settings.threshold !== 0 && ["Threshold", null, number(settings.threshold)],
+    settings.probability && ["Probabilities", null, "yes"],
     n_samples !== null && ["Rows", null, n_samples.toLocaleString("en")],
     ["Features", null, n_features.toLocaleString("en")],
   );
 }
 
-function solutionFigures({ solution, n_samples, feature_names }) {
+function solutionFigures({ solution, n_samples, feature_names, preprocessing }) {
   const { w, b, b_interval, exact } = solution;
-  const weights = (w ?? []).slice(0, MOST_WEIGHTS);
+  // With preprocessing the names are the columns', and not those of the features in w.
+  const weights = w?.length <= MOST_WEIGHTS && !preprocessing ? w : [];
   const support = n_samples === null ? number(solution.n_support) : share(solution.n_support, n_samples);
   const end = (side) => exactly(b_interval[side], exact?.b_interval[side]);
   return section(
     w ? "f(x) = w·x + b" : "f(x) = Σ αᵢyᵢK(xᵢ, x) + b",
     ...weights.map((part, index) => [subscripted("w", index), feature_names?.[index], exactly(part, exact?.w[index])]),
-    w?.length > MOST_WEIGHTS && ["…", null, `the first ${share(MOST_WEIGHTS, w.length)} weights`],
     ["b", null, exactly(b, exact?.b)],
     ...(b_interval && b_interval[0] < b_interval[1] ? [["Least b", null, end(0)], ["Greatest b", null, end(1)]] : []),
     ["Margin width", normNote("2/‖w‖", solution), number(solution.margin_width)],
@@ -91,8 +82,8 @@ function certificateFigures({ certificate, solution }) {
 // The same sections as for a trained version, so that the two can be compared.
 const importedFigures = ({ origin }) => [
   section("Objective", ["Total", null, "unknown"]),
-  section("Training rows", ["Imported from", null, origin.format]),
-  section("Certificate", ["Status", null, badge("imported")]),
+  section("Training rows", ["Imported from", null, origin.format], ["Correct", null, "no rows came with it"]),
+  section("Certificate", ["Status", null, badge("not certified", "approximate")]),
 ];
 
 /** `unweighted` says that every row's cost is C, which a fit alone does not tell. */
@@ -105,8 +96,10 @@ export const fitFigures = (fit, { unweighted } = {}) => [
 
 export const explained = (label, explanation) => [label, explanation ? [" ", h("small", {}, explanation)] : null];
 
-export function figureCard({ title, rows }) {
+export function figureList(rows) {
   const line = ([label, explanation, content]) =>
     h("div", {}, h("dt", {}, explained(label, explanation)), h("dd", {}, content));
-  return card(title, h("dl", {}, rows.map(line)));
+  return h("dl", {}, rows.map(line));
 }
+
+export const figureCard = ({ title, rows }) => card(title, figureList(rows));

@@ -8,7 +8,9 @@ export const ALIAS = "[A-Za-z][A-Za-z0-9._\\-]{0,63}";
 
 export const modelLink = (model) => h("a", { href: `#/models/${model}` }, model);
 
-export const versionLink = ({ model, version }, text) => h("a", { href: `#/models/${model}/versions/${version}` }, text);
+export const versionAddress = ({ model, version }) => `#/models/${model}/versions/${version}`;
+
+export const versionLink = (version, text) => h("a", { href: versionAddress(version) }, text);
 
 export const comparisonAddress = (left, right) =>
   `#/compare/${left.model}/${left.version}/${right.model}/${right.version}`;

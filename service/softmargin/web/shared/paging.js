@@ -1,5 +1,6 @@
 // Long lists, a page at a time.
 
+import { addressQuery, setAddressQuery } from "./address.js";
 import { button, h } from "./dom.js";
 import { showOutcome } from "./notices.js";
 
@@ -10,7 +11,13 @@ export class Pager {
     this.previous = button("Previous", () => turn(-1));
     this.next = button("Next", () => turn(1));
     this.place = h("span", { role: "status" });
-    this.element = h("nav", { class: "pager", "aria-label": "Pages", hidden: true }, this.previous, this.place, this.next);
+    this.element = h(
+      "nav",
+      { class: "pager", "aria-label": "Pages", hidden: true },
+      this.previous,
+      this.place,
+      this.next,
+    );
   }
 
   update(page, hasMore) {
@@ -23,25 +30,87 @@ export class Pager {
   }
 }
 
-/** `load(cursor)` gives {content, next}, where `next` is the following page's cursor or null. */
-export function pagedList(load) {
-  const cursors = [null];
-  const place = h("div", {}, h("p", { class: "muted" }, "Loading…"));
-  let [wanted, shown] = [0, 0];
-  const pager = new Pager((step) => show(shown + step));
+/** The cursors that lead to a page. With a `parameter` they are kept in the address, so that Back finds the page. */
+export class PageTrail {
+  #parameter;
+  #cursors;
+  #next = null;
 
-  function show(page) {
-    wanted = page;
+  constructor(parameter) {
+    this.#parameter = parameter;
+    this.#cursors = parameter ? addressQuery().getAll(parameter) : [];
+  }
+
+  get page() {
+    return this.#cursors.length;
+  }
+
+  get cursor() {
+    return this.#cursors.at(-1) ?? null;
+  }
+
+  /** Notes the cursor that follows this page, or null. */
+  set next(cursor) {
+    this.#next = cursor;
+  }
+
+  /** False if that page is not known yet, as on a second click before the first has been answered. */
+  turn(step) {
+    if (step > 0 ? this.#next === null : this.page === 0) return false;
+    this.#cursors = step > 0 ? [...this.#cursors, this.#next] : this.#cursors.slice(0, -1);
+    this.#next = null;
+    if (this.#parameter) setAddressQuery({ [this.#parameter]: this.#cursors });
+    return true;
+  }
+}
+
+/**
+ * `load(cursor)` gives {content, next}, where `next` is the following page's cursor or null.
+ * `restart` goes to the page that the address names in `parameter`, and else to the first.
+ */
+export function pagedList(load, parameter) {
+  const place = h("div", {}, h("p", { class: "muted" }, "Loading…"));
+  const pager = new Pager((step) => trail.turn(step) && refresh());
+  let trail, newest;
+
+  function refresh() {
+    const turn = (newest = Symbol());
     return showOutcome(place, async () => {
-      const { content, next } = await load(cursors[page]);
-      if (page === wanted) {
-        [shown, cursors[page + 1]] = [page, next];
-        pager.update(page, next !== null);
+      let page;
+      try {
+        page = await load(trail.cursor);
+        return page.content;
+      } finally {
+        if (turn === newest) {
+          const next = page?.next ?? null;
+          trail.next = next;
+          pager.update(trail.page, next !== null);
+        }
       }
-      return content;
     });
   }
 
-  show(0);
-  return { element: h("div", {}, place, pager.element), refresh: () => show(wanted) };
+  function restart() {
+    trail = new PageTrail(parameter);
+    return refresh();
+  }
+
+  restart();
+  return { element: h("div", {}, place, pager.element), refresh, restart };
 }
+
+/** A page of a list that is at hand, in the form that `pagedList` takes. */
+export function pageOfList(items, cursor, size, draw) {
+  const first = Number(cursor) || 0;
+  return { content: draw(items.slice(first, first + size)), next: first + size < items.length ? first + size : null };
+}
+
+/** The service leaves an item out of a list if its stored data fails its checksum. */
+export const damageNotice = (damaged = []) =>
+  damaged.length > 0 &&
+  h(
+    "div",
+    { class: "notice error" },
+    h("strong", {}, "Damaged, and left out of this list"),
+    damaged.map((text) => h("p", {}, text)),
+  );
