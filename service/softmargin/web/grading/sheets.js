@@ -1,0 +1,32 @@
+// The students' sheets and their key, as pages to print.
+
+import { openDialog } from "../shared/dialog.js";
+import { field, h } from "../shared/dom.js";
+import { saveFile } from "../shared/download.js";
+import { showOutcome } from "../shared/notices.js";
+import { assignment } from "./assignment.js";
+import { choice } from "./controls.js";
+import { counted } from "./marks.js";
+import { printout } from "./requests.js";
+
+const PRINTOUTS = [["sheets", "A sheet for each student"], ["key", "The answer key"]];
+const SAME_IDS = "Use the ids that the class's export will have: e-mail addresses for a form, or Canvas's own ids.";
+
+export function askForSheets() {
+  const [roster, outcome] = [h("textarea", { rows: 8, required: true, spellcheck: "false" }), h("div")];
+  let format = "sheets";
+  const content = [
+    field("Students' ids", roster, "one on each line"),
+    h("p", { class: "muted" }, SAME_IDS),
+    field("Pages", choice(PRINTOUTS, format, (chosen) => (format = chosen))),
+    outcome,
+  ];
+  openDialog("Sheets to print", content, "Download", () =>
+    showOutcome(outcome, async () => {
+      const ids = [...new Set(roster.value.split(/[\n\t,;]/).map((id) => id.trim()).filter(Boolean))];
+      const name = `${assignment.stem}-${format}.html`;
+      saveFile(await printout(assignment.request, ids, format), name);
+      return h("p", { role: "status" }, `Saved ${name}, for ${counted(ids.length, "student")}.`);
+    }),
+  );
+}
