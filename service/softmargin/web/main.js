@@ -1,5 +1,6 @@
 // Shows the view that the address names.
 
+import { GRADING_ROUTES } from "./grading/routes.js";
 import { jobsView } from "./jobs/jobs.js";
 import { openPlayground } from "./playground/playground.js";
 import { REGISTRY_ROUTES } from "./registry/routes.js";
@@ -10,6 +11,7 @@ import { showOutcome } from "./shared/notices.js";
 
 // Each section's views by path. A view is given the name at each *, and gives its elements.
 const SECTIONS = {
+  Grading: GRADING_ROUTES,
   Models: REGISTRY_ROUTES,
   Jobs: { jobs: jobsView },
 };

@@ -16,24 +16,28 @@ export const exampleProblem = () => ({ points: [[3, 3], [4, 3], [1, 1]], labels:
 const exampleQuestion = () => ({ problem: exampleProblem(), rubric: { hyperplane: 3, margin_width: 1 } });
 export const exampleAssignment = () => ({ title: "SVM assignment", decimals: 2, questions: { q1: exampleQuestion() } });
 
-const isObject = (value) => value?.constructor !== Array && typeof value === "object" && value !== null;
+const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 const isSet = (value) => value !== null && value !== undefined;
 const entriesWhere = (object, test) => Object.fromEntries(Object.entries(object).filter(([name]) => test(name)));
 const withKeys = (object, rename) => Object.fromEntries(Object.entries(object).map(([key, each]) => [rename(key), each]));
 
+function refuse(detail) {
+  throw new Failure({ title: "This file cannot be opened as an assignment", detail });
+}
+
 // A long seed would be rounded as a number, and every student's problem would change. As text it gives the same ones.
-const keepSeed = (name, value, context) =>
-  name === "seed" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? (context?.source.replaceAll('"', "") ?? value) : value;
+function keepSeed(name, value, context) {
+  if (name !== "seed" || typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  return context?.source ?? refuse("This browser would round its long `seed`. Put the seed in quotes.");
+}
 
 /** Checks only the shape that the screen needs. The service checks the rest. */
 export function parseAssignment(text) {
-  function refuse(detail) {
-    throw new Failure({ title: "This file is not an assignment", detail });
-  }
   let json;
   try {
-    json = JSON.parse(text, (name, value, context) => (typeof value === "number" ? keepSeed(name, value, context) : value));
+    json = JSON.parse(text, keepSeed);
   } catch (error) {
+    if (error instanceof Failure) throw error;
     refuse(`It is not JSON: ${error.message}`);
   }
   if (!isObject(json) || !(json.questions || json.rubric)) refuse("It has neither `questions` nor a `rubric`.");

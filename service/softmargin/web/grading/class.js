@@ -3,7 +3,8 @@
 import { field, fill, h } from "../shared/dom.js";
 import { showOutcome } from "../shared/notices.js";
 import { assignment } from "./assignment.js";
-import { choice, fieldRow, fileButton, folded, textInput } from "./controls.js";
+import { choice, fieldRow, folded, textInput } from "./controls.js";
+import { copyOf, fileButton } from "./files.js";
 import { counted } from "./marks.js";
 import { matchingCard } from "./matching.js";
 import { gradeClass } from "./requests.js";
@@ -41,9 +42,11 @@ export function classGrader() {
   }
 
   function open(file) {
-    upload = { file, options: {} };
-    fill(options);
-    grade();
+    showOutcome(outcome, async () => {
+      upload = { file: await copyOf(file), options: {} };
+      fill(options);
+      grade();
+    });
   }
 
   // These apply when a field is left, since each change grades the whole class.

@@ -1,6 +1,6 @@
 // Fields that pass on each change at once. What is not valid is passed on too, and the service says why.
 
-import { button, h } from "../shared/dom.js";
+import { h } from "../shared/dom.js";
 import { parseNumber } from "../shared/numbers.js";
 
 const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
@@ -37,12 +37,3 @@ export const fieldRow = (...fields) => h("div", { class: "field-row" }, fields);
 
 export const folded = (summary, ...content) =>
   h("details", {}, h("summary", {}, summary), h("div", { class: "stack" }, content));
-
-export function fileButton(text, accept, onFile, attributes) {
-  const picker = h("input", { type: "file", accept, hidden: true });
-  picker.onchange = () => {
-    onFile(picker.files[0]);
-    picker.value = "";
-  };
-  return [button(text, () => picker.click(), attributes), picker];
-}

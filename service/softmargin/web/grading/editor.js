@@ -1,18 +1,17 @@
 // The view in which an assignment is written, opened and saved.
 
-import { Failure } from "../shared/api.js";
 import { openDialog } from "../shared/dialog.js";
 import { button, field, fill, h } from "../shared/dom.js";
 import { saveFile } from "../shared/download.js";
 import { failureNotice } from "../shared/notices.js";
 import { assignment, exampleAssignment, parseAssignment } from "./assignment.js";
 import { checkingCards } from "./checking.js";
-import { fileButton, segments, textInput } from "./controls.js";
+import { segments, textInput } from "./controls.js";
+import { copyOf, fileButton } from "./files.js";
 import { problemCard } from "./problem-form.js";
 import { rubricCard } from "./rubric-form.js";
 import { askForSheets } from "./sheets.js";
 
-const MOST_BYTES = 20e6;
 const NAME_PATTERN = String.raw`[\p{L}\p{N}_]([\p{L}\p{M}\p{N}_ .\(\)\-]*[\p{L}\p{M}\p{N}_\)])?`;
 const NAME_RULE = "Letters and digits, with spaces, dots, dashes or brackets between them";
 const RENAMING = "Answers are named after their question, and a generated question's problems change with its name.";
@@ -64,8 +63,7 @@ export function editor() {
 
   async function open(file) {
     try {
-      if (file.size > MOST_BYTES) throw new Failure({ title: "This file is too large", detail: "The most is 20 MB." });
-      const json = parseAssignment(await file.text());
+      const json = parseAssignment(await (await copyOf(file)).text());
       undoably(`Opened ${file.name}.`, () => assignment.load(json));
     } catch (failure) {
       fill(outcome, failureNotice(failure));
