@@ -117,7 +117,7 @@ def test_a_compute_key_takes_an_assignment_to_its_gradebook(new_page, start_serv
     expect(cells(page, "Items", "Verdicts")).to_have_text(
         ["2 correct1 incorrect", "1 correct1 incorrect1 malformed", "1 correct1 partial1 missing"]
     )
-    expect(cells(page, "Items", "Mistakes")).to_have_text(["1 wrong scale", "1 margin convention", "1 label omitted"])
+    expect(cells(page, "Items", "Mistakes")).to_have_text(["1 wrong scale", "1 follow through", "1 label omitted"])
     expect(page.locator(".grading .notice")).to_contain_text("1 of the 3 answers to margin_width cannot be read")
     expect(cells(page, "Students", "Name")).to_have_text(["s001", "s002", MARKUP])
 
@@ -215,7 +215,11 @@ def test_fields_without_a_control_survive_a_load_and_a_save(page, http):
     before, after = (http.post("/v1/questions", json=each | {"ids": ["s001"]}) for each in (shared, edited))
     assert before.json()["items"] == after.json()["items"]
 
-    for text, cause in (("w,b\n1,2", "not JSON"), ("[]", "neither"), ('{"questions": {"q1": {"rubric": 3}}}', "object")):
+    for text, cause in (
+        ("w,b\n1,2", "not JSON"),
+        ("[]", "neither"),
+        ('{"questions": {"q1": {"rubric": 3}}}', "object"),
+    ):
         choose_file(page, "other.json", text)
         expect(page.get_by_role("alert")).to_contain_text(cause)
     assert saved(page) == edited
