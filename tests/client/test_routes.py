@@ -88,7 +88,9 @@ def test_a_refusal_in_the_middle_of_a_large_body_is_heard(start_service, tmp_pat
     ],
 )
 def test_the_typed_options_are_the_requests_fields(options, schema):
-    assert options.__annotations__.keys() == schema.model_fields.keys() - {"points", "labels", "dataset"}
+    shorthands = {EvaluateRequest: {"positive_label"}, TrainingRequest: {"gamma", "degree", "coef0"}}.get(schema, set())
+    rows = {"points", "records", "labels", "dataset"}
+    assert options.__annotations__.keys() == schema.model_fields.keys() - rows | shorthands
 
 
 def test_importing_loads_no_server_solver_or_pandas():
@@ -110,4 +112,4 @@ def test_the_manuals_examples_run(http, tmp_path, monkeypatch):
     code = "\n".join(blocks("client.md", "python"))
     exec(re.sub(r'"http://.*?"', repr(str(http.base_url)), code), variables)
     variables["client"].close()
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["fruit.csv", "fruit.joblib", "fruit.svg"]
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["fruit.joblib", "fruit.svg"]
