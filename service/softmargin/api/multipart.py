@@ -1,7 +1,5 @@
 """Receives a multipart form through Starlette, with its files on disk under names that a worker can open."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,8 +63,7 @@ async def _receive(parser: _Parser, how: str) -> Form:
     return Form(files, [(name, value) for name, value in parts.multi_items() if value and isinstance(value, str)])
 
 
-@asynccontextmanager
-async def received_form(call: Call, *names: str) -> AsyncIterator[Form]:
+async def received_form(call: Call, *names: str) -> Form:
     """The form must have one file under each of the names. They are on disk until the request is answered."""
     how = f"Send multipart/form-data, as curl {' '.join(f'-F {name}=@FILE' for name in names)} does."
     headers = Headers(raw=list(call.headers.items()))
@@ -77,7 +74,6 @@ async def received_form(call: Call, *names: str) -> AsyncIterator[Form]:
     parser.spools = {name: await call.spooled.new_file() for name in names}
     try:
         with reporting_a_full_disk():
-            form = await _receive(parser, how)
+            return await _receive(parser, how)
     except MultiPartException as error:
         raise InvalidRequest.at(f"/{names[0]}", f"{error.message} {how}") from None
-    yield form

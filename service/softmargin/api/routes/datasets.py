@@ -26,9 +26,9 @@ _FORM = takes_form(UploadOptions, file="CSV, TSV, xlsx, Parquet, ARFF or LIBSVM,
 async def upload_dataset(call: CurrentCall) -> Response:
     """Reads the file and keeps its rows. Send the `id` as `dataset` in place of `points` and `labels`."""
     call.service.data_workers.refuse_if_full()
-    async with received_form(call, "file") as form:
-        file, options = form.files["file"], form_options(form, UploadOptions, Rules(call.service.settings))
-        dataset_id, document = await call.in_data_worker(create_dataset, file.path, file.filename, options)
+    form = await received_form(call, "file")
+    file, options = form.files["file"], form_options(form, UploadOptions, Rules(call.service.settings))
+    dataset_id, document = await call.in_data_worker(create_dataset, file.path, file.filename, options)
     return json_response(document, 201, {"Location": f"/v1/datasets/{dataset_id}"})
 
 
@@ -37,11 +37,11 @@ async def upload_dataset(call: CurrentCall) -> Response:
 async def preview_file(call: CurrentCall, limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = 10) -> Response:
     """Reads a file as an upload would, answers with its first rows, and stores nothing. A wide file gives fewer."""
     call.service.data_workers.refuse_if_full()
-    async with received_form(call, "file") as form:
-        file, options = form.files["file"], form_options(form, UploadOptions, Rules(call.service.settings))
-        if options.model is not None and not call.caller.may_use_datasets:
-            raise Forbidden("`model` needs a key with the read or write scope. Leave it out.")
-        return json_response(await call.in_data_worker(preview, file.path, file.filename, options, limit))
+    form = await received_form(call, "file")
+    file, options = form.files["file"], form_options(form, UploadOptions, Rules(call.service.settings))
+    if options.model is not None and not call.caller.may_use_datasets:
+        raise Forbidden("`model` needs a key with the read or write scope. Leave it out.")
+    return json_response(await call.in_data_worker(preview, file.path, file.filename, options, limit))
 
 
 @router.get("/v1/datasets", response_model=Page[Dataset])

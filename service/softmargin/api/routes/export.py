@@ -53,7 +53,7 @@ async def export_version(call: CurrentCall, name: Name, ref: Ref, format: Export
 async def import_model(call: CurrentCall, name: Name) -> Response:
     """Store a model that was trained elsewhere as the next version. It has no training rows and no certificate."""
     call.service.data_workers.refuse_if_full()
-    async with received_form(call, "file") as form:
-        file, options = form.files["file"], form_options(form, ImportOptions, Rules(call.service.settings))
-        stored = await call.in_data_worker(import_version, file.path, file.filename, options, name, call.caller.actor)
+    form = await received_form(call, "file")
+    file, options = form.files["file"], form_options(form, ImportOptions, Rules(call.service.settings))
+    stored = await call.in_data_worker(import_version, file.path, file.filename, options, name, call.caller.actor)
     return json_response(stored.answer, 201, {"Location": f"/v1/models/{name}/versions/{stored.version}"})

@@ -50,10 +50,10 @@ async def grade(call: CurrentCall) -> Response:
 async def grade_class(call: CurrentCall, format: ClassFormat = "json") -> Response:
     """Grade a course platform's export. If a column is not found, the error has `headers` and `missing_answers`."""
     rules = Rules(call.service.settings, call.caller.may_use_datasets)
-    async with received_form(call, "assignment", "responses") as form:
-        options = form_options(form, ClassOptions, rules)
-        assignment, responses = form.files["assignment"].path, form.files["responses"].path
-        content, warnings = await call.in_fit_worker(classes.class_file, rules, assignment, responses, options, format)
+    form = await received_form(call, "assignment", "responses")
+    options = form_options(form, ClassOptions, rules)
+    assignment, responses = form.files["assignment"].path, form.files["responses"].path
+    content, warnings = await call.in_fit_worker(classes.class_file, rules, assignment, responses, options, format)
     if format == "json":
         return json_response(content)
     headers = _attachment(f"grades-{format}.csv") | ({_WARNING: ", ".join(warnings)} if warnings else {})
