@@ -30,6 +30,12 @@ def test_a_sheet_comes_as_text(tmp_path):
     assert cells_of(tmp_path, workbook(data=rows)) == [(1, ["id", "w"]), (2, ["7", "0.5"]), (4, ["s002", ""])]
 
 
+def test_an_error_cell_comes_as_its_text(tmp_path):
+    rows = [["id", "b"], ["s001", "#NAME?"], ["s002", '<c t="e">'], ["#REF!", "#DIV/0!"]]
+    assert cells_of(tmp_path, workbook(data=rows)) == list(enumerate(rows, 1))
+    assert read_cells(tmp_path / "file", Settings()).warnings == []
+
+
 def test_a_bare_quotation_mark_in_a_tab_file_swallows_no_rows(tmp_path):
     rows = [["ham", '"Hi there'], ["spam", 'Win 5"'], ["ham", '"No" I said'], ["ham", '"The end']]
     assert cells_of(tmp_path, "\n".join(map("\t".join, rows)).encode()) == list(enumerate(rows, 1))

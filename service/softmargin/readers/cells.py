@@ -30,7 +30,7 @@ def read_cells(path: Path, settings: Settings, options: UploadOptions | None = N
     """
     upload = Upload(path, options or UploadOptions(), settings)
     if is_workbook(upload.signature()):
-        rows = list(Sheet(upload).rows(0))
+        rows = list(Sheet(upload, errors_as_text=True).rows(0))
     else:
         with Text(upload, encoding_of(upload)) as text:
             lines = text.read()

@@ -9,7 +9,7 @@ from softmargin.readers.grid import Grid, Row
 from softmargin.readers.names import match_names
 from softmargin.readers.numbers import Cell, is_number
 from softmargin.readers.upload import Upload, listed, quoted, refusal
-from softmargin.readers.workbook_xml import check_workbook, unreadable
+from softmargin.readers.workbook_xml import checked_workbook, unreadable
 from softmargin.schemas.datasets import Reading
 
 _SAMPLE_ROWS = 100
@@ -64,10 +64,11 @@ def _choose_sheet(upload: Upload, workbook: CalamineWorkbook) -> str:
 
 
 class Sheet(Grid):
-    def __init__(self, upload: Upload) -> None:
-        check_workbook(upload)
+    def __init__(self, upload: Upload, *, errors_as_text: bool = False) -> None:
+        """An error such as #NAME? is an empty cell, unless it is wanted as the text that a CSV file would hold."""
+        source = checked_workbook(upload, errors_as_text=errors_as_text)
         try:
-            with CalamineWorkbook.from_path(upload.path) as workbook:
+            with CalamineWorkbook.from_object(source) as workbook:
                 self._sheet = workbook.get_sheet_by_name(_choose_sheet(upload, workbook))
         except CalamineError as error:
             raise unreadable(error) from None

@@ -5,9 +5,11 @@ cell in the far corner of a small file must be found first. It also gives an err
 was never computed as an empty cell or 0.
 """
 
+import io
 import re
 import zipfile
 import zlib
+from pathlib import Path
 from typing import IO
 from xml.parsers import expat
 
@@ -15,6 +17,7 @@ from softmargin.errors import InvalidRequest, TooLarge
 from softmargin.readers.upload import SPARE_COLUMNS, Upload, refusal
 
 _REFERENCE = re.compile(r"([A-Za-z]{1,7})([0-9]{1,10})")
+_ERROR_TYPE = re.compile(rb"""(<(?:[\w.-]+:)?c\s(?:[^<>]*\s)?t\s*=\s*["'])e(?=["'])""")
 _BYTES_PER_PLACE, _BYTES_PER_VALUE = 32, 48  # In the library: any cell of the rectangle, and a filled one.
 _MOST_EMPTY = 20_000_000  # Cells of the rectangle, in a sheet that is almost all empty.
 _SPARE_ROWS = 1000  # Above the data.
@@ -78,10 +81,16 @@ def _check_part(upload: Upload, part: IO[bytes]) -> _Scan:
     return scan
 
 
-def _warn_of_lost_values(upload: Upload, scans: list[_Scan]) -> None:
-    if error := next((scan.first_error for scan in scans if scan.first_error), None):
-        message = f"A sheet has errors such as #N/A, first on {error}. They count as empty cells."
-        upload.warn("error_cells", message)
+def _with_errors_as_text(upload: Upload, archive: zipfile.ZipFile) -> IO[bytes]:
+    upload.reserve(3 * sum(part.file_size for part in archive.infolist()))
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as edited:
+        for name in set(archive.namelist()):
+            edited.writestr(name, _ERROR_TYPE.sub(rb"\1str", archive.read(name)))
+    copy.seek(0)
+    return copy
+
+
+def _warn_of_uncomputed_formulas(upload: Upload, scans: list[_Scan]) -> None:
     formula = next((scan.first_formula for scan in scans if scan.first_formula), None)
     if formula and any(scan.is_uncomputed for scan in scans):
         upload.warn(
@@ -91,7 +100,9 @@ def _warn_of_lost_values(upload: Upload, scans: list[_Scan]) -> None:
         )
 
 
-def check_workbook(upload: Upload) -> None:
+def checked_workbook(upload: Upload, *, errors_as_text: bool) -> Path | IO[bytes]:
+    """What the library is to load."""
+    workbook: Path | IO[bytes] = upload.path
     scans = []
     try:
         with zipfile.ZipFile(upload.path) as archive:
@@ -103,6 +114,12 @@ def check_workbook(upload: Upload) -> None:
                 if part.filename.lower().endswith(".xml"):
                     with archive.open(part) as stream:
                         scans.append(_check_part(upload, stream))
+            place = next((scan.first_error for scan in scans if scan.first_error), None)
+            if place and errors_as_text:
+                workbook = _with_errors_as_text(upload, archive)
+            elif place:
+                message = f"A sheet has errors such as #N/A, first on {place}. They count as empty cells."
+                upload.warn("error_cells", message)
     # The last three are an encrypted part or an unknown compression, a bad row number, and an offset past the file.
     except (
         zipfile.BadZipFile,
@@ -115,4 +132,5 @@ def check_workbook(upload: Upload) -> None:
         OSError,
     ) as error:
         raise unreadable(error) from None
-    _warn_of_lost_values(upload, scans)
+    _warn_of_uncomputed_formulas(upload, scans)
+    return workbook

@@ -173,12 +173,12 @@ def test_a_student_with_no_finished_attempt_gets_no_zero(graded):
     assert "b@example.edu" in found["warnings"][0]["message"]
 
 
-def test_an_answer_that_a_spreadsheet_made_a_date_is_ungraded(command):
+def test_an_answer_that_a_spreadsheet_made_a_date_or_an_error_is_ungraded(command):
     rows = [["id", "b"], ["s001", datetime(2026, 1, 2)], ["s002", "2-Jan"], ["s003", "#NAME?"], ["s004", -2]]
-    assert json.loads(command(*saved(as_xlsx(rows), "r.xlsx", ONE)).out)["results"][0]["max_score"] == 0
-    code, out, err = command(*saved(as_csv(rows), assignment=ONE), "--format", "csv")
-    assert (code, [row[1] for row in rows_of(out)]) == (3, ["score", "", "", "", "1"])
-    assert "lines 2, 3, 4 is a date" in err
+    for content in (as_csv(rows), as_xlsx(rows)):
+        code, out, err = command(*saved(content, assignment=ONE), "--format", "csv")
+        assert (code, [row[1] for row in rows_of(out)]) == (3, ["score", "", "", "", "1"])
+        assert "lines 2, 3, 4 is a date" in err
 
 
 def post(http, content, assignment=ASSIGNMENT, query="", **fields):
