@@ -344,3 +344,17 @@ def test_any_text_is_read_or_refused(read, text, options):
         return
     assert min(found.matrix.shape) > 0
     assert found.labels is None or len(found.labels) == found.matrix.shape[0]
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t", "|"])
+@pytest.mark.parametrize(
+    "titles", ["Results\n" * 20, "Source: lab, room B\nExported\n", "Notes\nof the lab\nData\n" * 4]
+)
+def test_titles_do_not_decide_the_delimiter(read, titles, delimiter):
+    found = read(titles + "-0,7;yes\n3,1;no\n".replace(";", delimiter), positive_label="yes")
+    assert (found.points, found.labels, found.warnings) == ([[-0.7], [3.1]], [1, -1], ["lines_skipped"])
+
+
+@pytest.mark.parametrize("empty_row", ["", ";;\n"])
+def test_an_empty_row_does_not_settle_the_decimal_mark(refused, empty_row):
+    assert "may be 1.234 or 1234" in refused(f"a;b;label\n1.234;2;1\n{empty_row}5.678;3;-1\n").detail

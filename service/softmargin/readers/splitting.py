@@ -4,7 +4,7 @@ import csv
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 
 from softmargin.errors import TooLarge
 from softmargin.preprocessing.frame import MAX_CELL_CHARACTERS
@@ -35,7 +35,9 @@ class _Trial:
             rows.extend(islice(filter(any, _split(lines, delimiter, strict=False)), _SAMPLE_ROWS))
         widths = list(map(len, rows))
         are_numbers = [[is_number(unquoted(cell)) for cell in row[:_JUDGED_CELLS] if cell] for row in rows]
-        lower = are_numbers[len(rows) // 2 :]  # Below any titles.
+        lower = are_numbers[len(rows) // 2 :]  # Below any titles, unless they outnumber the rows.
+        closing = list(takewhile(lambda row: len(row) == len(lower[-1]) > 1 and 2 * sum(row) >= len(row), lower[::-1]))
+        lower = closing if len(closing) > 1 else lower
         width = usual(widths)
         self.regularity = widths.count(width) / len(rows) if width > 1 else 0
         self.is_regular = self.regularity > 0.5
@@ -55,7 +57,8 @@ def find_delimiter(lines: list[str], names: Iterable[str], default: str) -> str:
     # Free text has numbers between its spaces too, but more words.
     if rivals and "space" in fitting and trials["space"].share_of_numbers <= max(0.5, *rivals):
         del fitting["space"]
-    return max(fitting, key=lambda name: (fitting[name].n_numbers, fitting[name].regularity), default=default)
+    # Regularity, which is at most 1, only decides among words: decimal commas and titles add to it.
+    return max(fitting, key=lambda name: 2 * fitting[name].n_numbers or fitting[name].regularity, default=default)
 
 
 class Splitter:
