@@ -24,6 +24,15 @@ def may_hold(cells: Texts, marks: bytes) -> bool:
     return not content.isascii() or any(mark in content for mark in marks)
 
 
+def all_unquoted(cells: Texts) -> Texts:
+    """Does to each cell what `unquoted` does."""
+    if may_hold(cells, b" \t\n\v\f"):
+        cells = pc.utf8_trim_whitespace(cells)
+    if may_hold(cells, b"'") and pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, r"(?s)^'(.*)'$", r"\1"))
+    return cells
+
+
 def as_numbers(cells: Texts, decimal: DecimalMark) -> Floats:
     """As `parse_number` reads each cell, and NaN for None."""
     plain = cells if decimal == "." else pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
@@ -47,21 +56,7 @@ class Block:
     is_stored: NDArray[np.bool_] | None = None  # Cells that the file holds as numbers, whatever its decimal mark.
 
     def __post_init__(self) -> None:
-        """Does what `unquoted` does."""
-        if may_hold(self.cells, b" \t\n\v\f"):
-            self.cells = pc.utf8_trim_whitespace(self.cells)
-        if may_hold(self.cells, b"'") and pc.any(pc.starts_with(self.cells, "'")).as_py():
-            self.cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(self.cells, r"(?s)^'(.*)'$", r"\1"))
-
-    @classmethod
-    def of_lines(cls, first: int, lines: list[str], delimiter: str) -> "Block":
-        """For lines without quotation marks."""
-        texts = pa.array(lines, TEXT)
-        if delimiter == " ":
-            rows = pc.ascii_split_whitespace(pc.utf8_trim_whitespace(texts))
-        else:
-            rows = pc.split_pattern(texts, delimiter)
-        return cls(first + np.arange(len(lines)), np.array(rows.offsets), rows.flatten())
+        self.cells = all_unquoted(self.cells)
 
     @classmethod
     def of_rows(cls, rows: list[Row]) -> "Block":

@@ -17,6 +17,7 @@ from softmargin.readers.decimal_mark import DecimalFinder
 from softmargin.readers.grid import Row
 from softmargin.readers.layout import Layout, shown
 from softmargin.readers.numbers import as_text, is_number
+from softmargin.readers.plain_lines import PlainLines, Values
 from softmargin.readers.roles import Roles
 from softmargin.readers.upload import Upload, quoted, refusal
 from softmargin.svm.arrays import Floats, Indices
@@ -38,29 +39,42 @@ class Body:
         self._numbers, self._lines = bytearray(), bytearray()  # They grow in place, where arrays would be copied.
         self._words: list[Texts] = []
 
-    def gather(self, blocks: Iterator[Block]) -> None:
-        """Blocks are split while earlier ones are converted: Arrow does both without the interpreter's lock."""
+    def gather(self, blocks: Iterator[Block | PlainLines]) -> None:
+        """Blocks are taken apart side by side, which Arrow does without the interpreter's lock, and added in order."""
         pending: deque[Future[None]] = deque()
-        with ThreadPoolExecutor(1) as converter:
+        with ThreadPoolExecutor(2) as parsers, ThreadPoolExecutor(1) as adder:
             try:
                 for block in blocks:
                     if len(pending) == _BLOCKS_AHEAD:
                         pending[0].result()
                         pending.popleft()
-                    pending.append(converter.submit(self._add, block))
+                    pending.append(adder.submit(self._add, parsers.submit(self._taken_apart, block)))
             finally:
                 for adding in pending:  # Their faults are the earlier ones.
                     adding.result()
 
-    def _add(self, block: Block) -> None:
-        rows = self._filled_rows(block)
-        self.n_rows, self.n_empty = self.n_rows + len(rows), self.n_empty + len(block.lines) - len(rows)
-        starts, lines = block.starts[rows, None], block.lines[rows].astype(np.int64)
+    def _taken_apart(self, block: Block | PlainLines) -> Block | Values:
+        if isinstance(block, Block):
+            return block
+        if self._mark.is_settled and len(self._numeric) and self._is_numbers_only.all() and not self._roles.empty:
+            values = block.parse(self._layout.width, self._numeric.tolist(), self._worded.tolist(), self._mark.decimal)
+            return values or block.split()
+        return block.split()
+
+    def _add(self, parsing: Future[Block | Values]) -> None:
+        lines, numbers, words, n_empty = self._values(rows) if isinstance(rows := parsing.result(), Block) else rows
+        self.n_rows, self.n_empty = self.n_rows + len(lines), self.n_empty + n_empty
         self._lines += lines.data
-        self._numbers += self._parsed(block, (starts + self._numeric).ravel(), lines).data
-        self._words.append(words := block.cells.take((starts + self._worded).ravel()))
+        self._numbers += numbers.data
+        self._words.append(words)
         self._n_bytes += words.nbytes
         self._upload.check_size(rows=self.n_rows, array_bytes=len(self._numbers) + self._n_bytes)
+
+    def _values(self, block: Block) -> Values:
+        rows = self._filled_rows(block)
+        starts, lines = block.starts[rows, None], block.lines[rows].astype(np.int64)
+        numbers = self._parsed(block, (starts + self._numeric).ravel(), lines)
+        return Values(lines, numbers, block.cells.take((starts + self._worded).ravel()), len(block.lines) - len(rows))
 
     def numbers(self) -> Floats:
         return np.frombuffer(self._numbers).reshape(self.n_rows, len(self._numeric))

@@ -17,12 +17,12 @@ class DecimalFinder:
     def __init__(self, given: DecimalMark | None, delimiter: str | None) -> None:
         self.decimal: DecimalMark = given or "."
         self.was_misled = False  # Whether numbers were read with a point before the comma was found.
-        self._is_settled, self._delimiter = given is not None, delimiter
+        self.is_settled, self._delimiter = given is not None, delimiter
         self._doubts: dict[bool, str] = {}  # The first number with a comma, and the first without.
 
     def consider(self, cells: Texts, place: Callable[[int], str]) -> None:
         only_commas = list(self._doubts) == [False] and self._delimiter != ";"
-        if self._is_settled or not may_hold(cells, b"," if only_commas else b",."):
+        if self.is_settled or not may_hold(cells, b"," if only_commas else b",."):
             return
         had_doubts = bool(self._doubts)
         for index in np.flatnonzero(np.array(pc.match_substring_regex(cells, "[,.，．]"))):
@@ -31,14 +31,14 @@ class DecimalFinder:
             if with_point == with_comma:
                 continue
             if with_point is None or with_comma is None:
-                self.decimal, self._is_settled = "," if with_point is None else ".", True
+                self.decimal, self.is_settled = "," if with_point is None else ".", True
                 self.was_misled = had_doubts and self.decimal == ","
                 return
             if (has_comma := abs(with_point) > abs(with_comma)) not in self._doubts:
                 self._doubts[has_comma] = f"{place(int(index))}: {quoted(cell)} may be {with_point:g} or {with_comma:g}"
 
     def conclude(self, upload: Upload) -> None:
-        if self._is_settled or not self._doubts:
+        if self.is_settled or not self._doubts:
             return
         # Semicolons are what a spreadsheet writes where the point groups thousands.
         if doubt := self._doubts.get(True) or (self._delimiter == ";" and self._doubts[False]):

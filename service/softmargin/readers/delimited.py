@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from softmargin.readers.blocks import Block
 from softmargin.readers.grid import Grid, Row
+from softmargin.readers.plain_lines import PlainLines
 from softmargin.readers.splitting import DELIMITERS, Splitter, find_delimiter
 from softmargin.readers.text import Text, count_rows
 from softmargin.readers.upload import SPARE_COLUMNS, Upload
@@ -36,12 +37,12 @@ class DelimitedText(Grid):
         for text, _, lines in self._pieces(skip_lines):
             yield from self._splitter.rows(text, lines)
 
-    def blocks(self, skip_lines: int) -> Iterator[Block]:
+    def blocks(self, skip_lines: int) -> Iterator[Block | PlainLines]:
         for text, first, lines in self._pieces(skip_lines):
             if '"' in "".join(lines):
                 yield Block.of_rows(list(self._splitter.rows(text, lines)))
             else:
-                yield Block.of_lines(first, lines, self._splitter.delimiter)
+                yield PlainLines(first, lines, self._splitter.delimiter)
 
     def _pieces(self, skip_lines: int) -> Iterator[tuple[Text, int, list[str]]]:
         delimiter, most = self._splitter.delimiter, self._upload.settings.max_features + SPARE_COLUMNS

@@ -11,6 +11,7 @@ from softmargin.schemas.datasets import Reading
 
 if TYPE_CHECKING:
     from softmargin.readers.blocks import Block
+    from softmargin.readers.plain_lines import PlainLines
 
 BLOCK_CELLS = 100_000
 
@@ -39,7 +40,7 @@ class Grid(ABC):
     def rows(self, skip_lines: int) -> Iterator[Row]:
         """A new pass over the rows below that many lines."""
 
-    def blocks(self, skip_lines: int) -> Iterator["Block"]:
+    def blocks(self, skip_lines: int) -> Iterator["Block | PlainLines"]:
         """The same rows in bulk."""
         from softmargin.readers.blocks import Block  # pyarrow is large, and `rows` does without it.
 
