@@ -20,6 +20,7 @@ from softmargin.svm.training import train, warm_up
 
 BUDGET = Budget(threads=2)
 LEAST_RATIO, LEAST_MEAN_RATIO, TIMED_FROM_ROWS = 5, 20, 1000
+SVC_MOST_ROWS = 10_000  # Beyond this, SVC takes up to a minute, and is several times as slow as intelex.
 MOST_GROWTH, MOST_MEMORY = 15, 4
 
 
@@ -27,7 +28,7 @@ def seconds_to_train(problem: Problem, repeats: int = 3) -> float:
     return median_seconds(lambda: train(problem, BUDGET).certificate.seconds, repeats)
 
 
-def compare_with_peers(folder: Path) -> bool:
+def compare_with_peers(folder: Path, patient: bool) -> bool:
     print_headings("set", "scaling", "status", "ours, s (gap)", *(f"{peer}, s (gap)" for peer in PEERS), "ratio")
     ratios, right = [], True
     for public in LINEAR_PROBLEMS:
@@ -36,9 +37,11 @@ def compare_with_peers(folder: Path) -> bool:
         right &= public.is_solved_by(fit, folder)
         theirs = ["not run"] * len(PEERS) + [""]
         if public.time_peers:
-            peers = [time_peer(peer, problem) for peer in PEERS]
-            ratio = min(peer.seconds for peer in peers) / seconds
-            theirs = [*(f"{peer.seconds:.3f} ({peer.relative_gap:.0e})" for peer in peers), f"{ratio:.1f}×"]
+            with_svc = patient or len(problem.labels) <= SVC_MOST_ROWS
+            peers = [time_peer(peer, problem) if with_svc or peer != "SVC" else None for peer in PEERS]
+            ratio = min(peer.seconds for peer in peers if peer) / seconds
+            theirs = [f"{peer.seconds:.3f} ({peer.relative_gap:.0e})" if peer else "not run" for peer in peers]
+            theirs.append(f"{ratio:.1f}×")
             ratios += [ratio] if len(problem.labels) >= TIMED_FROM_ROWS else []
         ours = f"{seconds:.4f} ({fit.certificate.relative_gap:.0e})"
         print_row([public.name, public.scaling, fit.certificate.status, ours, *theirs])
@@ -90,10 +93,11 @@ def scale_to_a_million_rows() -> bool:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--only", choices=["peers", "scaling"], help="run one part")
+    parser.add_argument("--patient", action="store_true", help="time SVC on the largest sets too")
     options = parser.parse_args()
     warm_up()
     met = [
-        options.only == "scaling" or compare_with_peers(options.data),
+        options.only == "scaling" or compare_with_peers(options.data, options.patient),
         options.only == "peers" or scale_to_a_million_rows(),
     ]
     sys.exit(not all(met))
