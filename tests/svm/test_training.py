@@ -13,6 +13,7 @@ from softmargin.errors import InvalidRequest, TimeLimitExceeded, TooLarge
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.report import Margins
+from softmargin.svm.prepare.duplicates import equal_rows
 from softmargin.svm.prepare.passes import row_hashes
 from softmargin.svm.problem import ClassWeights, Problem
 from softmargin.svm.training import train
@@ -204,3 +205,13 @@ def test_a_row_has_one_hash_in_large_and_small_data_of_either_form(form):
     points *= points > -1  # Leaves −0.0.
     assert np.array_equal(row_hashes(form(points), Budget())[:9], row_hashes(points[:9] + 0.0, Budget()))
     assert np.array_equal(row_hashes(form(points[:9]), Budget()), row_hashes(points, Budget())[:9])
+
+
+@pytest.mark.parametrize("n_alike", [0, 30, 3000])
+def test_equal_rows_are_found_among_wide_ones_that_differ_in_a_single_column(n_alike):
+    points = noisy_classes(4200, 260)[0]
+    points[:n_alike] = points[0]
+    points[:n_alike, -1] = np.arange(n_alike) // 3
+    firsts, places = equal_rows(points, Budget())
+    assert len(firsts) == 4200 - 2 * n_alike // 3
+    assert np.array_equal(points[firsts][places], points)

@@ -93,9 +93,9 @@ def linear_terms(model: LinearModel, points: Points, budget: Budget) -> Scores:
     spans, (values, sizes) = loops.Spans.of(points), np.empty((2, points.shape[0]))
 
     def score(rows: slice) -> None:
-        if not is_sparse(points):
-            values[rows] = row_dots(points[rows], model.w)
         loops.absolute_dots(*spans.take(rows), model.w, sizes[rows])
+        if not is_sparse(points):  # Second, since NumPy may hold the GIL, and the rows are in the cache by then.
+            values[rows] = row_dots(points[rows], model.w)
 
     parallel_map(score, _pieces(points, _CACHED), budget)
     return Scores(row_dots(points, model.w) if is_sparse(points) else values, model.intercept_rounding * sizes)
