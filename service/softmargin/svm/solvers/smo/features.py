@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from softmargin.svm.arrays import Floats, Points, is_sparse, squared_norms, to_dense
+from softmargin.svm.arrays import Floats, Points, is_sparse, squared_norms
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.native.products import FREQUENT
 from softmargin.svm.solvers.smo.kernel_loops import LARGEST_EXPANDED_NORM, RBF, RBF_BY_DIFFERENCES
@@ -40,7 +40,7 @@ class Features:
 
         if kernel.type == "rbf":
             if norms.max() > LARGEST_EXPANDED_NORM and n_features <= _WIDEST_DENSE_PANEL and narrow:
-                return cls(to_dense(rows), -norms, RBF_BY_DIFFERENCES, np.ones(n_rows), narrow)
+                return cls(rows, -norms, RBF_BY_DIFFERENCES, np.ones(n_rows), narrow)
             if norms.max() > _LARGEST_WIDE_NORM:
                 return cls(rows, -norms, RBF_BY_DIFFERENCES, np.ones(n_rows), narrow=False)
             return cls(rows, -norms, RBF, np.ones(n_rows), narrow)

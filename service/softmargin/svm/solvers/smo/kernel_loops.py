@@ -12,7 +12,7 @@ from softmargin.svm.native.compiling import compiled, inlined, unsigned
 from softmargin.svm.native.simd import exp2, filled, lane_count, load, store
 
 RBF = 0
-RBF_BY_DIFFERENCES = -1  # Slower, but nothing cancels when ‖z‖ is large. Panels must be dense for it.
+RBF_BY_DIFFERENCES = -1  # Slower, but nothing cancels when ‖z‖ is large.
 LARGEST_EXPANDED_NORM = 300.0  # ‖z‖² − 2z·z′ + ‖z′‖² loses about this factor in accuracy.
 _NEGLIGIBLE_EXPONENT = -80.0
 _DOUBT = 1e-10  # Far more than the rounding of an exponent, as a share of ‖z‖² + ‖z′‖².
@@ -38,16 +38,16 @@ def _against_panel(
 ) -> Any:  # fmt: skip
     _, n_features, _ = panels.shape
     width, first, total = lane_count(panels), starts[row], filled(panels, 0.0)
+    if degree == RBF_BY_DIFFERENCES and offsets[row] < -LARGEST_EXPANDED_NORM:  # Only a far row is near far rows.
+        at = first
+        for k in range(n_features):
+            present = not len(columns) or (at < starts[row + 1] and columns[at] == k)
+            difference = load(panels, (p * n_features + k) * width) - (values[at] if present else 0.0)
+            total, at = total - difference * difference, at + present
+        return exp2(total)
     if len(columns):
         for entry in range(unsigned(first), unsigned(starts[row + 1])):
             total = total + load(panels, (p * n_features + columns[entry]) * width) * values[entry]
-    elif (
-        degree == RBF_BY_DIFFERENCES and offsets[row] < -LARGEST_EXPANDED_NORM
-    ):  # Only a far row is near other far rows.
-        for k in range(n_features):
-            difference = load(panels, (p * n_features + k) * width) - values[unsigned(first + k)]
-            total = total - difference * difference
-        return exp2(total)
     else:
         for k in range(n_features):
             total = total + load(panels, (p * n_features + k) * width) * values[unsigned(first + k)]

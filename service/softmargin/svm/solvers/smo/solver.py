@@ -16,7 +16,7 @@ from softmargin.svm.solvers.smo.kernel_matrix import kernel_matrix
 from softmargin.svm.solvers.smo.rounds import Rounds
 from softmargin.svm.solvers.smo.row_cache import CachedMatrix, cache_bytes
 
-_WORTH_STORING = 32  # Products for one kernel value. Cheaper values are made again as fast as they are read.
+_WORTH_STORING = 12  # Products for one kernel value. Cheaper values are made again as fast as they are read.
 
 
 class DualSolution(NamedTuple):
