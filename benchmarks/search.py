@@ -3,8 +3,8 @@
 Both times include training the winner. The exit code is 1 if a target is missed.
 """
 
-import os
 import sys
+import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn import metrics
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
@@ -85,7 +86,7 @@ def time_default_search(folder: Path) -> bool:
 
 
 def time_wide_searches(cache: Path | None) -> bool:
-    os.environ["PYTHONWARNINGS"] = "ignore"  # LinearSVC warns of its limit on iterations in each of its processes.
+    warnings.simplefilter("ignore", ConvergenceWarning)  # LinearSVC often stops at its limit on iterations.
     GridSearchCV(LinearSVC(), {"C": [1]}, cv=2, n_jobs=2).fit(np.eye(4), [1, 1, -1, -1])  # Starts them.
     print_headings("set", "rows", "peer", "ours, s", "GridSearchCV, s", "ratio", "best accuracy", "the peer's")
     fast = optimal = True
