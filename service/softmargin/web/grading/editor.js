@@ -83,7 +83,7 @@ export function editor() {
     const forms = [problemCard(question, undoably), rubricCard(question)];
     fill(columns, [forms, checking.cards].map((cards) => h("div", { class: "stack" }, cards)));
     assignment.onchange = () => {
-      fill(outcome); // Its Undo would take this edit back too.
+      outcome.querySelector("button")?.remove(); // Undo would take this edit back too.
       checking.refresh();
     };
   }

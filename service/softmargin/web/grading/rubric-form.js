@@ -18,7 +18,7 @@ function modelsFields(question) {
   return [
     rowsField("Test rows", "on which the students' models are measured", test ?? { points: [], labels: [] }, setRows),
     fieldRow(
-      field("Accuracy to reach", numberInput(required_accuracy, setAccuracy), "0 to 1"),
+      field("Accuracy to reach", numberInput(required_accuracy, setAccuracy, { placeholder: "as in 0.85" })),
       field("Kernels to try", numberInput(min_kernels, setKernels, { placeholder: 2 })),
     ),
   ];

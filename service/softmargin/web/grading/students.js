@@ -43,16 +43,16 @@ function openStudent(result) {
   });
 }
 
-const COLUMNS = [
-  ["Student", (result) => button(String(result.id), () => openStudent(result), { class: "row" }), "prose"],
-  ["Name", ({ student }) => student.name, "prose"],
-  ["Score", scoreOf, "number"],
+const whoOf = (result) => [
+  button(String(result.id), () => openStudent(result), { class: "row" }),
+  h("div", { class: "name muted" }, result.student.name),
 ];
+
+const COLUMNS = [["Student", whoOf, "prose"], ["Score", scoreOf, "number"]];
 
 /** Gives the card, and `narrow(text, test)`, which lists only the students who pass the test. */
 export function studentsCard(results) {
   const [list, narrowing] = [h("div"), h("p", { role: "status", tabindex: -1 })];
-  const columns = COLUMNS.filter(([heading]) => heading !== "Name" || results.some(({ student }) => student.name));
   let view = { search: "", order: ORDERS[0][0], text: null, test: () => true, page: 0 };
   const pager = new Pager((step) => show({ page: view.page + step }));
 
@@ -61,7 +61,7 @@ export function studentsCard(results) {
     const isFound = ({ id, student }) => [id, student.name, student.email].join(" ").toLowerCase().includes(view.search);
     const found = results.filter((result) => view.test(result) && isFound(result)).sort(view.order);
     const first = view.page * PAGE_ITEMS;
-    fill(list, found.length > 0 && table("Students", columns, found.slice(first, first + PAGE_ITEMS)));
+    fill(list, found.length > 0 && table("Students", COLUMNS, found.slice(first, first + PAGE_ITEMS)));
     pager.update(view.page, first + PAGE_ITEMS < found.length);
     const widen = button("Show all", () => narrow(null, () => true), { class: "row" });
     fill(narrowing, `Showing ${share(found.length, results.length)}`, view.text && [`, with ${view.text} `, widen]);

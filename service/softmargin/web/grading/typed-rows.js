@@ -10,8 +10,8 @@ export function typedNumber(text) {
   return PLAIN.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : text.trim();
 }
 
-/** Beside a semicolon or a tab, a comma is a decimal one. */
-const separatorOf = (line) => [/[;\t]/, /,/, /\s+/].find((separator) => separator.test(line)) ?? /;/;
+/** The first of these in the line. Beside one of the first two, a comma between digits is a decimal one. */
+const separatorOf = (line) => [/[;\t]/, /,\s+/, /,/, /\s+/].find((separator) => separator.test(line)) ?? /;/;
 
 export function typedPoint(text, separator = separatorOf(text)) {
   const bare = text.trim().replace(/^\(((?:[^()]|\([^()]*\))*)\)$|^\[(.*)\]$/, "$1$2");
