@@ -9,7 +9,12 @@ import pytest
 from softmargin.settings import Settings
 from tests.support.requests import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "models" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "models" / "README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 # A shell block that calls the local service, and the JSON block that follows it, if one does.
 EXAMPLE = re.compile(r"```sh\n(curl [^`]*?localhost:8000[^`]*?)```\n(?:\n```json\n([^`]*?)```)?")
 
@@ -38,5 +43,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
     assert [name for name in Settings.model_fields if f"| `{name.upper()}` |" not in page] == []
