@@ -1,0 +1,40 @@
+"""The main path of each screen, in Firefox."""
+
+import shutil
+
+import pytest
+
+from tests.support.requests import job_when, submit
+from tests.web.browsing import THREE_POINTS_LINK, address_of
+from tests.web.firefox import firefox
+
+
+@pytest.fixture(scope="module")
+def tab(tmp_path_factory):
+    if (program := shutil.which("firefox-esr") or shutil.which("firefox")) is None:
+        pytest.skip("Firefox is not on PATH, so the page is not tested in it.")
+    with firefox(program, tmp_path_factory.mktemp("profile")) as opened:
+        yield opened
+
+
+def test_a_fit_goes_from_the_playground_to_the_registry(tab, http, name):
+    tab.open(f"{address_of(http)}#/playground?{THREE_POINTS_LINK}")
+    tab.wait_for("2 of 3")
+    tab.click("Query")
+    tab.click("#plot")
+    tab.type("#selection [name=x]", "4/2")
+    tab.type("#selection [name=y]", "2,0")
+    tab.wait_for("+1 (tie)")
+
+    tab.click("Save as a version…")
+    tab.type("[pattern]:is(dialog *)", name)
+    tab.click(f"{name}, version 1")
+    tab.wait_for("Tie policy")
+    tab.click("Models")
+    tab.wait_for(name)
+
+
+def test_a_job_is_listed(tab, http, name):
+    job_when(http, submit(http, name), "succeeded")
+    tab.open(f"{address_of(http)}#/jobs")
+    tab.wait_for(name)
