@@ -30,7 +30,7 @@ def random_problem(seed: int) -> Problem:
     def sometimes(share: float) -> bool:
         return random.random() < share
 
-    kind = random.choice(["linear", "linear", "rbf", "poly"])
+    kind = random.choice(["linear", "linear", "rbf", "poly"]).item()
     n_rows = int(random.choice([30, 120, 300, 700, 3000 if kind == "linear" else 900]))
     n_features = int(random.choice([2, 5, 20, 60, 300, 1500] if kind == "linear" else [2, 3, 5, 20, 60]))
     points = random.normal(size=(n_rows, n_features))
