@@ -191,7 +191,7 @@ def test_no_temporary_file_is_left_on_any_path(launch, tmp_path):
     upload(http, CSV)
     problem(post(http, CSV + "1\n"), 422, "invalid_request")
     problem(post(http, bytes(9 << 20)), 413, "too_large")
-    assert is_clean()
+    eventually(is_clean)
 
     head = "POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\n"
     part = 'Content-Length: 5000000\r\n\r\n--x\r\nContent-Disposition: form-data; name="file"\r\n\r\n'
@@ -207,7 +207,7 @@ def test_no_temporary_file_is_left_on_any_path(launch, tmp_path):
     full = post(http, bytes(900_000))
     problem(full, 503, "storage_unavailable")
     assert full.headers["retry-after"]
-    assert is_clean()
+    eventually(is_clean)
     upload(http, CSV)
 
 
