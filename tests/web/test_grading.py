@@ -98,7 +98,7 @@ def test_a_compute_key_takes_an_assignment_to_its_gradebook(new_page, start_serv
     expect(cells(page, "Marks", "Mark").first).to_contain_text("wrong scale")
 
     press(page, "Add question")
-    page.get_by_label("Scores", exact=True).check()
+    page.get_by_role("radio", name="Scores").check()
     expect(page.get_by_role("alert")).to_contain_text("q2, rubric, hyperplane")
     press(page, "Remove hyperplane")
     press(page, "Remove margin_width")
@@ -157,12 +157,12 @@ def test_questions_come_from_the_playground_the_keyboard_and_a_seed(page, http):
     rows.fill("(1/2, 0) +1\n\n1,5; 0; 1\n2\t0\t1\n3 0 1\n2,5, 0, +1\n0,0,−1,")
     expect(key(page)).to_have_text(["(4, 0)", "-1", "1/2"])
     field(page, "Soft").select_option(label="Soft")
-    page.get_by_label("C", exact=True).fill("1/10")
+    page.get_by_role("textbox", name="C", exact=True).fill("1/10")
     rows.fill("1, 0, +1\n-1, 0, -1")
     expect(key(page).first).to_have_text("(1/5, 0)")
     expect(page.locator(".columns .notice").first).to_contain_text("optimal")
 
-    page.get_by_label("Generated").check()
+    page.get_by_role("radio", name="Generated").check()
     field(page, "Seed").fill("a secret")
     field(page, "For the student").fill("s007")
     asked = saved(page) | {"ids": ["s007"], "include_key": True}
@@ -177,7 +177,7 @@ def test_questions_come_from_the_playground_the_keyboard_and_a_seed(page, http):
     assert "s008" in downloaded(page, "Download")
     press(page, "Close")
 
-    page.get_by_label("Points", exact=True).check()
+    page.get_by_role("radio", name="Points").check()
     expect(rows).to_have_value("1, 0, +1\n-1, 0, -1")
     offered = page.get_by_label("Item to add").locator("option").evaluate_all("all => all.map(each => each.value)")
     assert sorted([*offered, "hyperplane", "margin_width"]) == sorted(get_args(ItemName))
@@ -194,7 +194,7 @@ def test_fields_without_a_control_survive_a_load_and_a_save(page, http):
     expect(key(page)).to_have_text(["(1/4, 1/4)"])
     assert saved(page) == top | question
 
-    page.get_by_label("C", exact=True).fill("5")
+    page.get_by_role("textbox", name="C", exact=True).fill("5")
     press(page, "Rename…")
     field(page, "Name").fill("Part 1.a")
     press(page, "Rename")
