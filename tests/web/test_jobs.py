@@ -29,6 +29,8 @@ def row_of(page, model):
 
 
 def test_jobs_keep_their_places_and_are_followed_through_an_outage(page, phone, http, launch, postgres, database_url):
+    page.goto("#/models")
+    expect(page.get_by_text("No models yet")).to_be_visible()
     submit(http, "slow", slow_problem())
     submit(http, "inseparable", overlapping(30) | {"hard_margin": True})
     submit(http, "quick")

@@ -15,10 +15,10 @@ const FILES = "A table (CSV, TSV, xlsx, Parquet or ARFF) or a LIBSVM file, with 
 function readingNotes(dataset) {
   const { n_samples, n_features, class_counts: counts, reading } = dataset;
   const amount = (count) => count.toLocaleString("en");
-  const classes = counts
-    ? `${amount(counts.positive)} are ${className(reading, 1)}, and ${amount(counts.negative)} are ${className(reading, -1)}.`
-    : "They have no labels.";
-  const size = `${amount(n_samples)} rows, with ${amount(n_features)} ${n_features === 1 ? "column" : "columns"} to learn from.`;
+  const part = (count, label) => `${amount(count)} are ${className(reading, label)}`;
+  const classes = counts ? `${part(counts.positive, 1)}, and ${part(counts.negative, -1)}.` : "They have no labels.";
+  const columns = n_features === 1 ? "one column" : `${amount(n_features)} columns`;
+  const size = `${amount(n_samples)} rows, with ${columns} to learn from.`;
   return [h("p", { role: "status", class: "wraps" }, `${size} ${classes}`), warningNotices(dataset)];
 }
 

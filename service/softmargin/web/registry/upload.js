@@ -23,7 +23,13 @@ const OPTIONS = {
 };
 
 export class Upload {
-  #picker = h("input", { type: "file", onchange: () => this.#open() });
+  // A file that was mended and chosen again comes with a cancel, and not with a change.
+  #picker = h("input", {
+    type: "file",
+    onchange: () => this.#open(),
+    oncancel: () => this.#picker.files[0] === this.#file || this.read(),
+  });
+  #file;
   #outcome = h("div", { class: "stack" });
   #held = [];
   #inUse = Promise.resolve();
@@ -76,7 +82,7 @@ export class Upload {
   read() {
     return showOutcome(this.#outcome, async () => {
       this.#release();
-      const [file] = this.#picker.files;
+      const file = (this.#file = this.#picker.files[0]);
       const turn = (this.#newest = Symbol());
       this.options.hidden = !file;
       this.isEdited = false;
