@@ -1,6 +1,7 @@
 // The grading screen's two views, which share one assignment.
 
 import { h } from "../shared/dom.js";
+import { takeDrops } from "../shared/dropping.js";
 import { classGrader } from "./class.js";
 import { editor } from "./editor.js";
 
@@ -11,18 +12,7 @@ function screen(path) {
   const heading = h("div", { class: "toolbar" }, h("h1", {}, "Grading"), h("nav", { class: "tabs", "aria-label": "Grading" }, Object.entries(VIEWS).map(tab)));
   const { element, open } = VIEWS[path][1]();
   const whole = h("div", { class: "grading stack" }, heading, element);
-  whole.ondragover = (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    whole.classList.add("receiving");
-  };
-  whole.ondragleave = () => whole.classList.remove("receiving");
-  whole.ondrop = (event) => {
-    whole.classList.remove("receiving");
-    if (event.dataTransfer.files.length === 0) return;
-    event.preventDefault();
-    open(event.dataTransfer.files[0]);
-  };
+  takeDrops(whole, open);
   return whole;
 }
 

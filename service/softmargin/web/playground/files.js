@@ -1,6 +1,7 @@
 // Opening or dropping a file.
 
 import { byId, fill, h } from "../shared/dom.js";
+import { takeDrops } from "../shared/dropping.js";
 import { showOutcome, warningNotices } from "../shared/notices.js";
 import { askHowToRead, askWhichFeatures, askWhichLabel } from "./file-questions.js";
 import { isPoint } from "./problem.js";
@@ -59,16 +60,5 @@ export function connectFiles(dropZone, onRows) {
     open(picker.files[0]);
     picker.value = "";
   };
-  dropZone.ondragover = (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    dropZone.classList.add("dropping");
-  };
-  dropZone.ondragleave = () => dropZone.classList.remove("dropping");
-  dropZone.ondrop = (event) => {
-    dropZone.classList.remove("dropping");
-    if (event.dataTransfer.files.length === 0) return;
-    event.preventDefault();
-    open(event.dataTransfer.files[0]);
-  };
+  takeDrops(dropZone, open);
 }
