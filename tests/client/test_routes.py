@@ -50,6 +50,15 @@ def test_every_route_has_a_call(http, proxy, proxied, name, tmp_path):
     submissions = [{"id": "s1", "answers": {"alpha": [Fraction(1, 4), 0, 0.3]}}]
     assert client.grade(THREE_POINTS, {"alpha": 2}, submissions, decimals=1).results[0].score == 2
 
+    (export := tmp_path / "responses.csv").write_text("Email,b\ns1@example.edu,-2\n")
+    assert client.grade_class({"problem": THREE_POINTS, "rubric": {"b": 1}}, export).results[0].score == 1
+    generated = {"generate": {"kind": "hard_margin", "n_points": 5, "seed": "a secret"}, "rubric": {"b": 1}}
+    assert [item.id for item in client.questions(generated, ["s1"]).items] == ["s1"]
+    assert client.preview(file, positive_label=0).n_samples == 3
+    assert [entry.action for entry in client.history(name)] == ["alias_set", "created", "created"]
+    (exported := tmp_path / "model.json").write_bytes(client.export(name, version=1, format="json"))
+    assert client.import_model(f"{name}-copy", exported).solution.w == [0.5, 0.5]
+
     client.delete_dataset(dataset.id)
     client.delete_alias(name, "first")
     client.delete_version(name, 1)

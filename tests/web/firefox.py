@@ -1,7 +1,7 @@
 """Drives Debian's Firefox over WebDriver BiDi. Playwright needs commands that its extended-support release lacks."""
 
 import json
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 
 from websockets.sync.client import connect
@@ -49,8 +49,11 @@ class Tab:
         self._ask("browsingContext.navigate", context=self._context, url=address, wait="complete")
 
     def wait_for(self, text):
-        shown = f"!document.querySelector('[aria-busy=true]') && document.body.innerText.includes({json.dumps(text)})"
-        eventually(lambda: self._evaluate(shown)["value"], 60)
+        settled = "document.querySelector('[aria-busy=true]') ? '' : document.body.innerText"
+        with suppress(AssertionError):
+            eventually(lambda: text in self._evaluate(settled)["value"], 30)
+        shown = self._evaluate("document.body.innerText")["value"]
+        assert text in shown, shown
 
     def click(self, wanted):
         origin = {"type": "element", "element": self._element(wanted)}

@@ -34,6 +34,16 @@ def test_a_fit_goes_from_the_playground_to_the_registry(tab, http, name):
     tab.wait_for(name)
 
 
+def test_a_class_is_graded(tab, http, tmp_path):
+    (export := tmp_path / "responses.csv").write_text("Email,q1.w,q1.b,q1.margin_width\ns1@example.edu,1/2; 1/2,-2,1\n")
+    tab.open(f"{address_of(http)}#/grading")
+    tab.wait_for("(1/2, 1/2)")
+    tab.click("Class")
+    tab.wait_for("Choose an export")
+    tab.choose_file(".grading input[type=file]", export)
+    tab.wait_for("The mean score is 3 of 4.")
+
+
 def test_a_job_is_listed(tab, http, name):
     job_when(http, submit(http, name), "succeeded")
     tab.open(f"{address_of(http)}#/jobs")

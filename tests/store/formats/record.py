@@ -22,6 +22,10 @@ from tests.support.requests import THREE_POINTS, answer, job_when, overlapping, 
 STEM = Path(__file__).with_name(f"format_{FORMAT}")
 QUERIES = {"points": [[2, 2], [0.5, -1]], "labels": [1, -1]}
 FILES = {"dense.csv": "a,b,label\n0,1,1\n1,0,-1\n2,3,1\n", "sparse.svm": "1 1:1\n-1 2:1\n1 1:2 2:0.5\n"}
+_ROWS = "3,gold,good and quick,yes\n?,basic,very good,yes\n0,basic,slow and bad,no\n1,gold,very bad,no\n"
+TABLE = ("table.csv", "age,plan,note,kind\n" + _ROWS * 4)
+TABLE_FORM = {"positive_label": "yes", "column_types": "plan:category,note:text"}
+RECORDS = {"records": [{"age": None, "plan": "gold", "note": "good but slow"}]}
 
 
 def fill(http):
@@ -37,7 +41,11 @@ def fill(http):
         {"dataset": uploads[1], "kernel": {"type": "rbf"}, "scaling": "standard"},
     ):
         n_versions = train(http, "kept", body)["version"]
-    answer(http.put("/v1/models/kept/aliases/live", json={"version": 1}))
+    answer(http.put("/v1/models/kept/aliases/live", json={"version": 1, "protected": True}))
+    table = answer(http.post("/v1/datasets", files={"file": TABLE}, data=TABLE_FORM), 201)["id"]
+    train(http, "table", {"dataset": table, "probability": True, "threshold": 0.1, "scaling": "standard"})
+    exported = http.get("/v1/models/kept/versions/3/export?format=json").content
+    answer(http.post("/v1/models/imported/import", files={"file": ("model.json", exported)}), 201)
     train(http, "deleted", headers={"Idempotency-Key": "kept"})
     http.delete("/v1/models/deleted").raise_for_status()
     job_when(http, submit(http, "from-a-job"), "succeeded")
@@ -46,7 +54,11 @@ def fill(http):
     paths = ["/v1/models/kept", "/v1/models/kept/versions", "/v1/jobs?status=failed", "/v1/datasets"]
     paths += ["/v1/models/from-a-job/versions/1", *(f"/v1/datasets/{upload}/rows" for upload in uploads)]
     paths += [f"/v1/models/kept/versions/{number}/samples" for number in range(1, n_versions + 1)]
+    paths += ["/v1/models/kept/history", "/v1/models/table/versions/1", "/v1/models/imported/versions/1"]
+    paths += [f"/v1/datasets/{table}/rows", "/v1/models/table/versions/1/samples"]
     calls = [{"method": "GET", "url": path} for path in paths]
+    calls.append({"method": "POST", "url": "/v1/models/table/versions/1/predict", "json": RECORDS})
+    calls.append({"method": "POST", "url": "/v1/models/imported/versions/1/evaluate", "json": QUERIES})
     for ref in ("live", *range(2, n_versions + 1)):
         calls.append({"method": "POST", "url": f"/v1/models/kept/versions/{ref}/evaluate", "json": QUERIES})
     replay = {"url": "/v1/models/deleted/versions", "json": THREE_POINTS, "headers": {"Idempotency-Key": "kept"}}
