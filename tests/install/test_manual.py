@@ -19,7 +19,7 @@ PAGES = [
 EXAMPLE = re.compile(r"```sh\n(curl [^`]*?localhost:8000[^`]*?)```\n(?:\n```json\n([^`]*?)```)?")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/calling.md", "docs/api.md"])
 def test_the_curl_examples_print_what_is_shown(start_service, page):
     address, shown = f"127.0.0.1:{start_service().base_url.port}", 0
     for command, output in EXAMPLE.findall((ROOT / page).read_text(encoding="utf-8")):
@@ -40,6 +40,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"](docs/{page.name})" not in readme] == []
 
 
 def test_every_setting_is_documented():
