@@ -1,4 +1,4 @@
-"""Settings, read from SOFTMARGIN_* variables. docs/deployment.md describes each."""
+"""Settings, read from SOFTMARGIN_* variables. docs/settings.md describes each."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal

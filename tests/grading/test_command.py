@@ -34,13 +34,13 @@ def test_the_gradebook_of_the_page(shell):
 def test_the_exit_code_tells_a_failure_from_a_wrong_answer(shell, options, code, message):
     if options:
         Path("q.json").write_text(json.dumps(body_of(HARD, "hyperplane", **options)))
-    ran = shell("softmargin grade q.json ada.json --format gradescope -o results.json")
+    ran = shell("softmargin grade q.json s001.json --format gradescope -o results.json")
     assert (ran.returncode, Path("results.json").exists()) == (code, code == 3)
     assert message in ran.stderr
 
 
 def test_the_command_prints_what_the_route_and_the_page_do(command, http):
-    submissions = [{"id": "ben", "answers": json.loads(Path("ben.json").read_text())}]
+    submissions = [{"id": "s002", "answers": json.loads(Path("s002.json").read_text())}]
     body = json.loads(Path("assignment.json").read_text()) | {"submissions": submissions}
     Path("class.json").write_text(json.dumps(body))
     summary = {
@@ -61,17 +61,17 @@ def test_a_file_that_cannot_be_read_costs_no_attempt(command, content):
 
 
 def test_files_of_one_name_are_told_apart_by_their_paths(command):
-    for student, encoding in (("ada", "utf-8-sig"), ("ben", "utf-16")):
+    for student, encoding in (("s001", "utf-8-sig"), ("s002", "utf-16")):
         Path(student).mkdir()
         Path(student, "answers.json").write_text(Path(f"{student}.json").read_text(), encoding)
-    results = json.loads(command("grade", "assignment.json", "ada/answers.json", "ben/answers.json")[1])["results"]
-    assert [(each["id"], each["score"]) for each in results] == [("ada/answers.json", 4), ("ben/answers.json", 1)]
+    results = json.loads(command("grade", "assignment.json", "s001/answers.json", "s002/answers.json")[1])["results"]
+    assert [(each["id"], each["score"]) for each in results] == [("s001/answers.json", 4), ("s002/answers.json", 1)]
 
 
 def test_a_report_is_for_one_submission(command):
     assert (
         "one submission, not 2"
-        in command("grade", "assignment.json", "ada.json", "ben.json", "--format", "gradescope")[0]
+        in command("grade", "assignment.json", "s001.json", "s002.json", "--format", "gradescope")[0]
     )
 
 
