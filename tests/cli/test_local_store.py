@@ -56,7 +56,7 @@ def test_a_stop_during_the_bar_cancels_its_own_job_and_touches_no_other(tmp_path
 
     with closing(context.store) as store, os.fdopen(screen, "rb", buffering=0) as watched:
         store.prepare()
-        submit_job(context, TrainingRequest(**THREE_POINTS), "left-by-a-server", None)
+        submit_job(context, TrainingRequest(**THREE_POINTS), "left-by-a-server", None, None)
         with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=terminal) as process:
             os.close(terminal)
             shown = b""

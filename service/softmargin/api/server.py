@@ -1,8 +1,10 @@
 """Runs the application under uvicorn."""
 
+import ctypes
 import gc
 import logging
 import os
+import platform
 import resource
 import signal
 import socket
@@ -33,12 +35,21 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+def _tune_malloc() -> None:
+    """By default glibc keeps a heap for each thread, and fetches a large body's pages anew for each request."""
+    if platform.libc_ver()[0] == "glibc":
+        arena_max, mmap_threshold, trim_threshold = -8, -3, -1  # From malloc.h.
+        for parameter, value in ((arena_max, 1), (mmap_threshold, 2 << 20), (trim_threshold, 4 << 20)):
+            ctypes.CDLL(None).mallopt(parameter, value)
+
+
 def app_from_environment() -> Any:
     # Imported here, since prometheus_client decides at its import whether processes share their metrics.
     from softmargin.api.app import create_app
 
     settings = load_settings()
     configure_logging(settings.log_level)
+    _tune_malloc()
     app = create_app(settings)
     gc.freeze()  # Otherwise every full collection walks all the libraries' objects, and holds up requests.
     return app
