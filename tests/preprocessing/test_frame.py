@@ -1,7 +1,9 @@
+import io
+
 import numpy as np
 
 from softmargin.preprocessing.frame import Frame, NumberColumn, StringColumn, holds_frame
-from softmargin.store.blobs import pack, unpack
+from softmargin.store.blobs import unpack
 
 
 def test_a_frame_comes_back_from_its_stored_arrays():
@@ -12,7 +14,9 @@ def test_a_frame_comes_back_from_its_stored_arrays():
             StringColumn.of("note", ["a\0", "", None, "two\nlines"], "text"),
         ]
     )
-    arrays = unpack(pack(frame.to_arrays()))
+    archive = io.BytesIO()
+    np.savez(archive, allow_pickle=False, **frame.to_arrays())
+    arrays = unpack(archive.getvalue())
     assert holds_frame(arrays)
     stored = Frame.from_arrays(arrays)
     assert [(column.type, column.n_missing) for column in stored.columns] == [

@@ -89,10 +89,11 @@ def test_every_setting_reaches_the_service(page):
     assert body["kernel"] == {"type": "poly", "gamma": 0.25, "degree": 2, "coef0": 0}
     assert (body["hard_margin"], body["scaling"], body["tie_policy"], "C" in body) == (True, "minmax", "abstain", False)
     type_in("gamma", "-1")
-    expect(page.get_by_role("alert")).to_contain_text("γ must be a number above 0")
+    expect(page.locator("#settings-fault").get_by_role("alert")).to_contain_text("γ must be a number above 0")
     type_in("degree", "99")
-    expect(page.get_by_role("alert")).to_contain_text("The most allowed is 10. Send less.")
-    expect(page.get_by_role("alert")).not_to_contain_text("SOFTMARGIN")
+    refusal = page.locator("#results").get_by_role("alert")
+    expect(refusal).to_contain_text("The most allowed is 10. Send less.")
+    expect(refusal).not_to_contain_text("SOFTMARGIN")
 
 
 def test_the_tie_policy_decides_a_row_on_the_boundary(page):
