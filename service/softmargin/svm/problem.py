@@ -27,7 +27,7 @@ class Penalty:
 
     def weights(self, labels: Floats, sample_weights: Floats | None = None) -> Floats:
         """The class weight times the sample weight of each row."""
-        weights: Floats = np.where(labels > 0, *self.class_weights)
+        weights: Floats = np.array(self.class_weights, dtype=float).take(labels <= 0)
         return weights if sample_weights is None else weights * sample_weights
 
     def costs(self, labels: Floats, sample_weights: Floats | None = None) -> Floats:

@@ -47,7 +47,8 @@ class Prepared:
         return self.place(self.points if one_each else self.points[self.point_of_row])
 
     def features_of(self, rows: Indices | slice) -> Points:
-        points = self.stored[self.point_of_row[rows]]
+        # With wider indices than its own, SciPy would first convert those of the whole matrix.
+        points = self.stored[self.point_of_row[rows].astype(np.int32)]
         return points if is_sparse(points) else self.place(points)
 
     @cached_property
@@ -143,7 +144,7 @@ def _price(problem: Problem, weights: Floats) -> tuple[Penalty, Floats]:
         members = problem.labels == label
         if not members.any():
             raise InvalidRequest.at("/labels", f"Training needs both classes. Add a row with the label {label}.")
-        if not weights[members].any():
+        if not (members & (weights > 0)).any():
             raise InvalidRequest.at(
                 "/sample_weights", f"Every row with the label {label} has weight 0. Give one a positive weight."
             )

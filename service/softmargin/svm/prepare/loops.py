@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softmargin.svm.arrays import Indices, Points
-from softmargin.svm.native.compiling import compiled, inlined
+from softmargin.svm.native.compiling import compiled, inlined, unsigned
 from softmargin.svm.prepare.passes import mix_bits
 
 # Read-only, since posted rows may lie in a mapped file.
@@ -49,11 +49,14 @@ def hashes(values: Any, columns: Any, starts: Any, ends: Any, salts: Any, sums: 
 @compiled(f"void({_SPANS}, int64[::1], int64[::1], boolean[::1])")
 def compare(values: Any, columns: Any, starts: Any, ends: Any, rows: Any, others: Any, differ: Any) -> None:
     for pair in range(len(rows)):
-        first, second, length = starts[rows[pair]], starts[others[pair]], ends[rows[pair]] - starts[rows[pair]]
-        differ[pair] = length != ends[others[pair]] - second
-        for k in range(0 if differ[pair] else length):
-            if values[first + k] != values[second + k] or (len(columns) and columns[first + k] != columns[second + k]):
-                differ[pair] = True
+        first, second = unsigned(starts[rows[pair]]), unsigned(starts[others[pair]])
+        length = unsigned(ends[rows[pair]]) - first
+        differs = length != unsigned(ends[others[pair]]) - second
+        for k in range(unsigned(0) if differs else length):
+            differs |= values[first + k] != values[second + k]
+            if len(columns):
+                differs |= columns[first + k] != columns[second + k]
+        differ[pair] = differs
 
 
 @compiled(f"void({_SPANS}, {_VECTOR}, {_VECTOR}, {_VECTOR})", reorder_sums=True)

@@ -15,6 +15,7 @@ _PREFETCHED = 256  # Entries at the start of a row. The processor finds the rest
 _RELAXATION = 1.3  # Each step goes this much past the minimum along its coordinate, which saves sweeps.
 _KEPT = 0.1  # A row stays in the sweeps while it is within this share of the largest violation of violating.
 _MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407  # Of Knuth's 64-bit random numbers.
+_ONE = np.uint64(1)
 _VECTOR = "float64[::1]"
 _POINTS = "Array(float64, 2, 'C', readonly=True)"
 
@@ -35,35 +36,39 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 @inlined
 def _prefetch_row(values: Any, columns: Any, starts: Any, ends: Any, row: int) -> None:
     """In random order, waiting for sparse rows would take most of the time."""
-    for entry in range(starts[row], min(ends[row], starts[row] + _PREFETCHED), 16):
-        _prefetch(values, entry)
+    entry, last = starts[unsigned(row)], min(ends[unsigned(row)], starts[unsigned(row)] + _PREFETCHED)
+    while entry < last + 15:
+        _prefetch(values, min(entry, last))
         if len(columns):
-            _prefetch(columns, entry)
+            _prefetch(columns, min(entry, last))
+        entry += 16
 
 
 @inlined
 def _dot(values: Any, columns: Any, starts: Any, ends: Any, row: int, w: Any) -> Any:
-    entries, total = values[starts[row] : ends[row]], w.dtype.type(0)
-    if len(columns):
-        places = columns[starts[row] : ends[row]]
-        for k in range(len(entries)):
-            total += entries[k] * w[places[k]]
-    else:
-        for k in range(len(entries)):
-            total += entries[k] * w[k]
-    return total
+    start, end = unsigned(starts[unsigned(row)]), unsigned(ends[unsigned(row)])
+    even = odd = w.dtype.type(0)
+    if not len(columns):
+        for k in range(end - start):
+            even += values[start + k] * w[k]
+        return even
+    # Two at a time. The compiler's own vector loop gathers, which is slower, and far slower on short rows.
+    while start + _ONE < end:
+        even += values[start] * w[columns[start]]
+        odd += values[start + _ONE] * w[columns[start + _ONE]]
+        start += _ONE + _ONE
+    return even + (odd + values[start] * w[columns[start]] if start < end else odd)
 
 
 @inlined
 def _add(values: Any, columns: Any, starts: Any, ends: Any, row: int, weight: float, w: Any) -> None:
-    entries, factor = values[starts[row] : ends[row]], w.dtype.type(weight)
+    start, end, factor = unsigned(starts[unsigned(row)]), unsigned(ends[unsigned(row)]), w.dtype.type(weight)
     if len(columns):
-        places = columns[starts[row] : ends[row]]
-        for k in range(len(entries)):
-            w[places[k]] += factor * entries[k]
+        for k in range(start, end):
+            w[columns[k]] += factor * values[k]
     else:
-        for k in range(len(entries)):
-            w[k] += factor * entries[k]
+        for k in range(end - start):
+            w[k] += factor * values[start + k]
 
 
 @inlined
@@ -111,6 +116,18 @@ def survey(beta: Any, lower: Any, upper: Any, residual: Any, violations: Any, fr
     return b, least - most
 
 
+@compiled(f"int64({', '.join([_VECTOR] * 4)}, float64, float64, int64[::1])")
+def find_stale(beta: Any, before: Any, violations: Any, drift: Any, added: float, margin: float, stale: Any) -> int:
+    """Lists the rows that moved, or that their drift may have brought within `margin` of violating, and counts them."""
+    count = 0
+    for i in range(len(beta)):
+        is_stale = (violations[i] >= -(drift[i] + added) - margin) | (beta[i] != before[i])
+        drift[i] = 0.0 if is_stale else drift[i] + added
+        stale[unsigned(count)] = i
+        count += is_stale
+    return count
+
+
 @inlined
 def _shuffle(rows: Any, count: int, state: Any) -> Any:
     for place in range(count - 1):
@@ -141,10 +158,13 @@ def sweep(
         state = _shuffle(active, n_active, state)
         threshold, violation, kept = -_KEPT * violation, 0.0, 0
         for place in range(n_active):
-            _prefetch(starts, active[min(place + 4, n_active - 1)])
-            _prefetch(ends, active[min(place + 4, n_active - 1)])
-            _prefetch_row(values, columns, starts, ends, active[min(place + 2, n_active - 1)])
-            i = active[place]
+            ahead = active[unsigned(min(place + 6, n_active - 1))]
+            _prefetch(starts, ahead)
+            _prefetch(ends, ahead)
+            for of_rows in (offsets, norms, beta, lower, upper, residual):
+                _prefetch(of_rows, ahead)
+            _prefetch_row(values, columns, starts, ends, active[unsigned(min(place + 3, n_active - 1))])
+            i = unsigned(active[place])
             term = _dot(values, columns, starts, ends, i, change) - imbalance * offsets[i] - offset_sum
             old, excess = beta[i], residual[i] - term - b - penalty * imbalance
             own = _violation(old, lower[i], upper[i], excess)

@@ -20,9 +20,9 @@ from softmargin.svm.solvers.smo.dual import Dual
 from softmargin.svm.solvers.work import interior_point_cycles
 
 _PENALTY = 0.01  # ρ, as a share of the mean ‖x‖².
-_REDUCTION, _SETTLED_REDUCTION = 0.2, 1e-3  # Of the violation in one round of sweeps, before and after rows settle.
+_REDUCTION, _SETTLED_REDUCTION = 0.05, 1e-3  # Of the violation in one round of sweeps, before and after rows settle.
 _SETTLED = 0.005  # The share of the free rows that may still change sides in a round.
-_NEAR = 0.2  # Rows within this share of the violation of violating take part in the sweeps.
+_NEAR = 0.3  # Rows within this share of the violation of violating take part in the sweeps.
 # Where rows are this many, and far more than the features, a first w from an eighth of them spares most a sweep.
 _SAMPLED_FROM = 16_384
 _STEPS_PER_DIGIT = 7  # Of conjugate gradients, each of which costs about as much as a sweep.
@@ -43,9 +43,7 @@ def solve(data: Prepared, budget: Budget, tolerance: float, start: Solution | No
     descent = _Descent(data, rows, tolerance, budget)
     if start is not None:
         descent.start_from(start.alpha * scale)
-    descent.run(
-        max_cycles=interior_point_cycles(data.points) / 2 + _SMALL_WORK
-    )  # Then the next solver is the better bet.
+    descent.run(interior_point_cycles(data.points) / 2 + _SMALL_WORK)  # Then the next solver is the better bet.
     dual, w = descent.dual, descent.w
     if np.ptp(data.labels - dual.residual) < _ROUNDING_LEVEL:  # The features tell nothing, and w is mere rounding.
         w = np.zeros_like(w)
@@ -121,7 +119,7 @@ class _Descent:
         # Rows that are set aside may come to violate, so a round is short, but worth its fresh residuals.
         max_visits = max(2 * len(active), n_rows / 2 + 3 * self.round_cycles / row_cycles)
         if n_rows > max(_SAMPLED_FROM, 16 * len(self.w)) and not dual.beta.any():
-            active, max_visits = np.random.default_rng(0).permutation(n_rows)[: n_rows // 8], n_rows / 4
+            active, max_visits = np.random.default_rng(0).choice(n_rows, n_rows // 8, replace=False), n_rows / 4
         visits = loops.sweep(
             *rows.rough.spans, rows.offsets, rows.norms, dual.beta, dual.lower, dual.upper, dual.residual,
             np.zeros(len(self.w), np.float32), active, self.iterations, self.b, self.penalty, violation,
@@ -167,9 +165,9 @@ class _Descent:
         dual, rows = self.dual, self.rows
         _balance(dual)
         self.w += rows.exact_sum(*dual.moves_since(before))
-        self.drift += drift
-        stale = np.flatnonzero((self.violations >= -self.drift - _ROUGH) | (dual.beta != before))
-        dual.residual[stale], self.drift[stale] = self.labels[stale] - rows.rough_dots(stale, self.w), 0.0
+        stale = np.empty(len(before), np.int64)
+        stale = stale[: loops.find_stale(dual.beta, before, self.violations, self.drift, drift, _ROUGH, stale)]
+        dual.residual[stale] = self.labels.take(stale) - rows.rough_dots(stale, self.w)
         self._survey()
         if self.violation < _ROUGH:
             near = np.flatnonzero(self.violations > -_ROUGH)
