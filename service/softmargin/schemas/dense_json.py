@@ -16,7 +16,7 @@ from softmargin.svm.arrays import Floats
 
 _START = re.compile(rb'"points"[ \t\r\n]*:[ \t\r\n]*(\[)')
 _BETWEEN_ROWS = re.compile(rb"\][ \t\r\n]*,")
-_PIECE_BYTES = 1 << 16  # The parser needs many times the memory of what it reads at once.
+_PIECE_BYTES = 1 << 15  # The parser needs many times the memory of what it reads at once.
 _PLACEHOLDER = secrets.token_hex()  # No caller can know it.
 
 

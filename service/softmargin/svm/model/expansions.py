@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, row_dots, squared_norms, to_dense, to_sparse
-from softmargin.svm.model.exponential import UNDERFLOW, negative_exp
+from softmargin.svm.model.exponential import NUMPY_IS_FASTER, UNDERFLOW, negative_exp
 from softmargin.svm.model.kernels import Kernel, integer_power
 from softmargin.svm.model.rounding import ROUNDING, UNIT, dot_rounding
 from softmargin.svm.model.scaling import Scaler, centring, polynomial_coordinates
@@ -108,7 +108,8 @@ class RadialExpansion(Expansion):
         self.vectors, self.weights = Tiles(placed.as_vectors()), placed.weights(coefficients)
         self.support_errors, self.subtracts = placed.errors, placed.cancels(coefficients)
         # The table pays on many values that are mostly within its range. The choice must not depend on a request.
-        self._exp = negative_exp if len(coefficients) >= 256 and placed.norms.mean() < 8 else lambda x: np.exp(-x)
+        uses_table = not NUMPY_IS_FASTER and len(coefficients) >= 256 and placed.norms.mean() < 8
+        self._exp = negative_exp if uses_table else lambda x: np.exp(-x)
 
     def _sums(self, points: Points) -> tuple[Floats, Floats]:
         placed, totals = self.coordinates.place(points), np.zeros((points.shape[0], 3))

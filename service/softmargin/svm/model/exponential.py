@@ -1,4 +1,4 @@
-"""exp(−x) from a table and a cubic. NumPy's own exponential has no AVX2 loop for float64, and is slower."""
+"""exp(−x) from a table and a cubic, for processors on which NumPy's own exponential is the slower."""
 
 from functools import cache
 
@@ -12,6 +12,10 @@ UNDERFLOW = 746.0  # From here on exp(−x) is 0.
 _SHIFTER = np.float64(1.5 * 2.0**52 * _STEP)  # Adding it rounds x to whole steps, and counts them in the low bits.
 _SHIFTER_BITS = _SHIFTER.view(np.int64)
 _SQUARE_TERM = 3 + 0.207 * (_STEP / 2) ** 2  # Taylor's 3, and what stands in best for the term in r⁴.
+
+# NumPy has a vector loop in float64 for AVX-512 alone. It takes a third of the table's time, and the other one twice.
+_NUMPY_LOOPS = np.lib.introspect.opt_func_info("^exp$", "float64").get("exp", {}).values()
+NUMPY_IS_FASTER = any(loop["current"].startswith(("X86_V4", "AVX512")) for loop in _NUMPY_LOOPS)
 
 
 @cache

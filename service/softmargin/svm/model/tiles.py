@@ -40,7 +40,7 @@ class Tiles:
         self._split = ColumnSplit(vectors, _FREQUENT) if is_sparse(vectors) else None
         dense, rare = self._parts(vectors)
         n_vectors, n_dense = dense.shape
-        widest, self._rows_at_once = (4096, 64) if n_dense <= _NARROW and rare is None else (1024, 256)
+        widest, self._rows_at_once = (4096, 32) if n_dense <= _NARROW and rare is None else (1024, 256)
         if rare is not None:  # Each sparse tile carries an index of all the columns, so there are few of them.
             widest = max(widest, n_vectors // 8)
         self._rows_at_once *= max(1, widest // n_vectors)
@@ -49,15 +49,18 @@ class Tiles:
             (part, _padded(dense[part], _BLOCK_COLUMNS).T.copy(), None if rare is None else to_sparse(rare[part].T))
             for part in even_blocks(n_vectors, widest)
         ]
+        self._widest = max(tile.shape[1] for _, tile, _ in self._tiles)
 
     def products(self, points: Points) -> Iterator[tuple[slice, slice, Floats]]:
-        """Some rows, some vectors, and x·vector for each pair of them. Sparse vectors take sparse points."""
+        """Some rows, some vectors, and x·vector for each pair, until the next. Sparse vectors take sparse points."""
         n_rows, (first_sum, *later_sums) = points.shape[0], self._sums
+        buffer = np.empty(min(n_rows + _BLOCK_ROWS, self._rows_at_once) * self._widest)
         for rows in blocks(n_rows, self._rows_at_once):
             dense, rare = self._parts(points if n_rows <= self._rows_at_once else points[rows])
             height, dense = len(dense), _padded(dense, _BLOCK_ROWS)
             for part, tile, rare_tile in self._tiles:
-                products = dense[:, first_sum] @ tile[first_sum]
+                products = buffer[: len(dense) * tile.shape[1]].reshape(len(dense), -1)
+                np.matmul(dense[:, first_sum], tile[first_sum], out=products)
                 for terms in later_sums:
                     products += dense[:, terms] @ tile[terms]
                 products = products[:height, : part.stop - part.start]
