@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import linecache
 import logging
 import os
 import platform
@@ -51,6 +52,8 @@ def app_from_environment() -> Any:
     configure_logging(settings.log_level)
     _tune_malloc()
     app = create_app(settings)
+    linecache.clearcache()  # pydantic has read the schemas' source files for their fields' descriptions.
+    gc.collect()
     gc.freeze()  # Otherwise every full collection walks all the libraries' objects, and holds up requests.
     return app
 
