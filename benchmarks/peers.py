@@ -40,6 +40,14 @@ def median_seconds(timed_run: Callable[[], float], repeats: int = 3) -> float:
     return statistics.median(seconds)
 
 
+def medians_in_turn(*timed_runs: Callable[[], float], least: int = 3, most: int = 15) -> list[float]:
+    """The median of each. They take turns, so that a change in the machine's speed meets them all."""
+    rounds: list[list[float]] = []
+    while len(rounds) < least or (len(rounds) < most and np.sum(rounds) < 2 * PATIENCE_SECONDS):
+        rounds.append([run() for run in timed_runs])
+    return [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
+
+
 def scaler(scaling: Scaling) -> Any:
     return {"none": FunctionTransformer(), "standard": StandardScaler(), "minmax": MinMaxScaler((-1, 1))}[scaling]
 

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 from benchmarks.linear import BUDGET
-from benchmarks.peers import CACHE_MEGABYTES, median_seconds, scaler, seconds_of, svc_parameters
+from benchmarks.peers import CACHE_MEGABYTES, median_seconds, medians_in_turn, scaler, seconds_of, svc_parameters
 from benchmarks.public_data import argument_parser, load
 from benchmarks.report import check_targets, print_headings, print_row
 from benchmarks.wide_data import add_cache_option, load_wide
@@ -57,14 +57,15 @@ def time_default_search(folder: Path) -> bool:
     (points, labels), (test_points, test_labels) = load(folder, "svmguide1"), load(folder, "svmguide1", test=True)
     problem, plan = Problem(points, labels, scaling="minmax"), SearchPlan()
     fit, result = search(problem, plan, BUDGET)
-    seconds = median_seconds(lambda: seconds_of(search, problem, plan, BUDGET))
     accuracy = np.mean((fit.model.score(test_points).values >= 0) == (test_labels > 0))
 
     settings = ({"C": candidate.C, **svc_parameters(candidate.kernel)} for candidate in result.candidates)
     grid = [{f"svc__{name}": [value] for name, value in setting.items()} for setting in settings]
     pipeline = make_pipeline(scaler("minmax"), SVC(cache_size=CACHE_MEGABYTES))
     peer = GridSearchCV(pipeline, grid, cv=folds_of(plan), n_jobs=2).fit(to_dense(points), labels)  # Starts processes.
-    peer_seconds = median_seconds(lambda: seconds_of(peer.fit, to_dense(points), labels))
+    seconds, peer_seconds = medians_in_turn(
+        lambda: seconds_of(search, problem, plan, BUDGET), lambda: seconds_of(peer.fit, to_dense(points), labels)
+    )
     peer_accuracy = peer.score(to_dense(test_points), test_labels)
 
     print_headings("search", "seconds", "ratio", "winner", "test accuracy")

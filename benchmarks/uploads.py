@@ -16,7 +16,7 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from benchmarks.linear import overlapping_classes
-from benchmarks.peers import median_seconds, seconds_of
+from benchmarks.peers import medians_in_turn, seconds_of
 from benchmarks.public_data import LIBSVM_WIDTHS, LINEAR_PROBLEMS, RBF_PROBLEMS, TABLES, argument_parser, load
 from benchmarks.report import check_targets, print_headings, print_row
 from benchmarks.servers import Server, softmargin
@@ -141,9 +141,8 @@ def large_table(path: Path, n_rows: int) -> dict[str, bool]:
         idle = peak_bytes(server)
         dataset = upload(server, path)
         peak = peak_bytes(server)
-        seconds = median_seconds(lambda: seconds_of(upload, server, path))
+        seconds, peer = medians_in_turn(lambda: seconds_of(upload, server, path), lambda: seconds_of(pd.read_csv, path))
         right = holds(server, dataset, points, drawn.labels, offset=max(0, n_rows - 1000))
-    peer = median_seconds(lambda: seconds_of(pd.read_csv, path))
     print_headings("CSV", "file, MiB", "upload, s", "read_csv, s", "ratio", "idle, MiB", "peak, MiB", "array, MiB")
     times = f"{seconds:.2f}", f"{peer:.2f}", f"{seconds / peer:.1f}×"
     shape = f"{n_rows:,} × {CSV_FEATURES}"

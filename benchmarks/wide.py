@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from benchmarks.linear import BUDGET, seconds_to_train, train_and_trace
-from benchmarks.peers import median_seconds, seconds_of
+from benchmarks.peers import medians_in_turn, seconds_of
 from benchmarks.public_data import argument_parser, load
 from benchmarks.report import check_targets, print_headings, print_row
 from benchmarks.wide_data import add_cache_option, embeddings, load_wide
@@ -69,13 +69,15 @@ def compare_with_peers(folder: Path, cache: Path | None, names: list[str]) -> bo
         peers = {"LinearSVC": linear_svc(points, labels), "LIBLINEAR": liblinear(points, labels)}
         for C in COSTS[name]:
             problem = Problem(points, labels, C=C)
-            certificate, seconds = train(problem, BUDGET).certificate, seconds_to_train(problem)
+            certificate = train(problem, BUDGET).certificate
+            seconds, *peer_seconds = medians_in_turn(
+                partial(seconds_to_train, problem, 1), *(partial(seconds_of, fit, C) for fit in peers.values())
+            )
             objective = OBJECTIVES.get((name, C), certificate.primal)
             right &= certificate.status == "optimal" and abs(certificate.primal / objective - 1) <= 1e-8
             memories.append(memory_ratio(problem))
             cells = [name, C, certificate.solver, f"{seconds:.3f} ({certificate.relative_gap:.0e})"]
-            for peer, fit in peers.items():
-                theirs = median_seconds(partial(seconds_of, fit, C))
+            for peer, theirs in zip(peers, peer_seconds, strict=True):
                 ratios[peer].append(theirs / seconds)
                 cells.append(f"{theirs:.3f} ({theirs / seconds:.1f}×)")
             print_row([*cells, f"{memories[-1]:.1f}×"])
