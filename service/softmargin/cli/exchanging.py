@@ -58,7 +58,7 @@ def import_model(
     from softmargin.cli import reports, terminal
     from softmargin.cli.session import session
 
-    with session(url, trains=True) as service:
+    with session(url, store="create") as service:
         with terminal.working("Importing"):
             version = service.client.import_model(
                 name_after(file) if name is None else name,

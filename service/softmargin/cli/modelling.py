@@ -56,7 +56,7 @@ def train(
     from softmargin.cli.session import session
 
     name = name_after(file) if name is None else name
-    with session(url, trains=True) as service:
+    with session(url, store="create") as service:
         dataset = service.upload(file, reading)
         as_job = False if job is None and not service.runs_jobs else job
         with terminal.working(f"Training {name}") as progress:

@@ -23,7 +23,7 @@ def preview(
     from softmargin.cli import reports, terminal
     from softmargin.cli.session import session
 
-    with session(url) as service:
+    with session(url, store="ignore") as service:
         with terminal.working(f"Reading {file}"):
             seen = service.client.preview(file, limit=10 if as_json else 3, **given(reading))
         reports.show_reading(file, seen)

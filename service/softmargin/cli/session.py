@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import httpx
 
@@ -19,6 +19,8 @@ from softmargin.cli.options import Reading, given
 from softmargin.cli.terminal import remark, working
 from softmargin.client import Client, Dataset
 from softmargin.errors import SoftmarginError
+
+StoreUse = Literal["create", "open", "ignore"]
 
 _RETRY_SECONDS = 30.0
 
@@ -55,8 +57,8 @@ class Session:
 
 
 @contextmanager
-def session(url: str | None, *, trains: bool = False) -> Iterator[Session]:
-    """Only a command that `trains` creates a local store."""
+def session(url: str | None, *, store: StoreUse = "open") -> Iterator[Session]:
+    """Without a URL, `store` says what the command does with the local store."""
     with explained(), ExitStack() as stack:
         # So that a job is cancelled and an upload removed, as after Ctrl-C.
         stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
@@ -67,10 +69,10 @@ def session(url: str | None, *, trains: bool = False) -> Iterator[Session]:
             client = Client(url, os.environ.get("SOFTMARGIN_API_KEY"), retry_for=_RETRY_SECONDS)
             yield Session(stack.enter_context(client), stack)
         else:
-            yield _local_session(stack, trains)
+            yield _local_session(stack, store)
 
 
-def _local_session(stack: ExitStack, trains: bool) -> Session:
+def _local_session(stack: ExitStack, store: StoreUse) -> Session:
     from pydantic import SecretStr
 
     from softmargin.api.server import serving_in_thread
@@ -80,16 +82,17 @@ def _local_session(stack: ExitStack, trains: bool) -> Session:
     # Only this user can enter the folder, which is what stands in for keys.
     private = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="softmargin-")))
     settings = load_settings().model_copy(update={"api_keys": SecretStr(""), "auth": "off", "log_level": "warning"})
-    on_sqlite = settings.database_url is None
-    if on_sqlite and not trains and not (settings.data_dir / FILE_NAME).exists():
+    if store == "open" and settings.database_url is None and not (settings.data_dir / FILE_NAME).exists():
         remark(
             f"There is no store in {settings.data_dir.absolute()}. To use another, set SOFTMARGIN_DATA_DIR or --url."
         )
-        settings = settings.model_copy(update={"data_dir": private})
+        store = "ignore"
+    if store == "ignore":
+        settings = settings.model_copy(update={"data_dir": private, "database_url": None})
     address = str(private / "socket")
     listener = stack.enter_context(socket.socket(socket.AF_UNIX))
     listener.bind(address)
     stack.enter_context(serving_in_thread(settings, listener))
     client = Client("http://localhost", retry_for=_RETRY_SECONDS, transport=httpx.HTTPTransport(uds=address))
     # PostgreSQL's jobs would wait for a `softmargin worker`.
-    return Session(stack.enter_context(client), stack, runs_jobs=on_sqlite)
+    return Session(stack.enter_context(client), stack, runs_jobs=settings.database_url is None)
