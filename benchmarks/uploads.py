@@ -5,8 +5,10 @@ An upload's time runs from the first byte sent to the stored data set. The exit 
 
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -132,6 +134,12 @@ def wide_sparse_file(path: Path) -> dict[str, bool]:
     return {target: certificate["status"] == "optimal" and peak - idle < MOST_SHARE_OF_DENSE * dense}
 
 
+def seconds_after_a_pause(function: Callable[..., object], *arguments: object) -> float:
+    """The store empties its log after it has answered, which would slow the next run of either side."""
+    time.sleep(2)
+    return seconds_of(function, *arguments)
+
+
 def large_table(path: Path, n_rows: int) -> dict[str, bool]:
     drawn = overlapping_classes(n_rows, CSV_FEATURES)
     points = to_dense(drawn.points).round(6)
@@ -141,7 +149,11 @@ def large_table(path: Path, n_rows: int) -> dict[str, bool]:
         idle = peak_bytes(server)
         dataset = upload(server, path)
         peak = peak_bytes(server)
-        seconds, peer = medians_in_turn(lambda: seconds_of(upload, server, path), lambda: seconds_of(pd.read_csv, path))
+        seconds, peer = medians_in_turn(
+            partial(seconds_after_a_pause, upload, server, path),
+            partial(seconds_after_a_pause, pd.read_csv, path),
+            least=7,
+        )
         right = holds(server, dataset, points, drawn.labels, offset=max(0, n_rows - 1000))
     print_headings("CSV", "file, MiB", "upload, s", "read_csv, s", "ratio", "idle, MiB", "peak, MiB", "array, MiB")
     times = f"{seconds:.2f}", f"{peer:.2f}", f"{seconds / peer:.1f}×"

@@ -22,7 +22,7 @@ from softmargin.readers.roles import Roles
 from softmargin.readers.upload import Upload, quoted, refusal
 from softmargin.svm.arrays import Floats, Indices
 
-_BLOCKS_AHEAD = 8
+_BLOCKS_AHEAD = 6
 
 
 class Body:

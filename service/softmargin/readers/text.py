@@ -12,7 +12,7 @@ from softmargin.errors import TooLarge
 from softmargin.readers.upload import Upload, quoted, refusal
 
 _SAMPLE_BYTES = 4 << 20
-_PIECE = 1 << 19  # Characters.
+_PIECE = 1 << 20  # Characters.
 _LONGEST_LINE, _PER_FEATURE = 1 << 18, 64
 _SPARE_LINES = 20_000  # Titles and comments.
 
