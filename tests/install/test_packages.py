@@ -1,7 +1,9 @@
 """Installed outside the checkout, `softmargin serve` does the main job."""
 
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -21,8 +23,16 @@ def from_a_git_url(sources):
     return f"git+{sources.as_uri()}"
 
 
-@pytest.mark.parametrize("requirement", [from_a_wheel, from_a_git_url])
-def test_an_installed_package_migrates_trains_and_serves(requirement, launch, tmp_path):
+def lend_compiled_loops(package):
+    """To spare half a minute. The wheel and the image compile their own."""
+    source = ROOT / "service" / "softmargin"
+    for path in source.rglob("*.nb[ic]"):
+        (copy := package / path.relative_to(source)).parent.mkdir(exist_ok=True)
+        shutil.copy(path, copy)
+
+
+@pytest.mark.parametrize(("requirement", "compiles"), [(from_a_wheel, True), (from_a_git_url, False)])
+def test_an_installed_package_migrates_trains_and_serves(requirement, compiles, launch, tmp_path):
     programs, variables = new_environment(tmp_path / "environment"), clean_variables()
     installing = [programs / "python", "-m", "pip", "install", "--no-deps", "--force-reinstall"]
     subprocess.run([*installing, requirement(copy_sources(tmp_path / "sources"))], env=variables, check=True)
@@ -30,6 +40,8 @@ def test_an_installed_package_migrates_trains_and_serves(requirement, launch, tm
         [programs / "python", "-c", "import softmargin as s; print(s.__file__)"], env=variables
     )
     assert where.decode().startswith(str(programs.parent))
+    if not compiles:
+        lend_compiled_loops(Path(where.decode()).parent)
 
     options = {"env": variables | {"SOFTMARGIN_FIT_WORKERS": "1"}}
     http = launch("serve", "--port", "0", command=[programs / "softmargin"], options=options).http

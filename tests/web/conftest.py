@@ -20,7 +20,7 @@ _PATIENCE_MS = 15_000  # The first fit waits for its worker to start.
 @pytest.fixture(scope="module")
 def browser():
     """One for each module, since `asyncio.run` fails in any test while Playwright's own loop is running."""
-    program = shutil.which("chromium")
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # The first needs half the CPU.
     if program is None:
         pytest.skip("chromium is not on PATH, so the page is not tested in a browser.")
     expect.set_options(timeout=_PATIENCE_MS)
