@@ -4,6 +4,8 @@ from copy import deepcopy
 
 import pytest
 
+from softmargin.api.app import create_app
+from softmargin.settings import Settings
 from tests.openapi.compatibility import breaking_changes
 from tests.support.requests import ROOT, answer
 
@@ -13,6 +15,19 @@ RELEASED = sorted((ROOT / "openapi" / "released").glob("*.json"))
 
 def test_the_committed_schema_is_the_served_one(http):
     assert answer(http.get("/openapi.json")) == COMMITTED, "Run scripts/openapi, and commit the result."
+
+
+def test_building_the_schema_leaves_the_next_one_the_same():
+    assert [create_app(Settings()).app.openapi() for _ in range(2)] == [COMMITTED, COMMITTED]
+
+
+def test_labels_may_be_text_in_a_question_and_not_in_training():
+    schemas = COMMITTED["components"]["schemas"]
+    label = {"type": "integer", "enum": [1, -1]}
+    assert schemas["TrainingRequest"]["properties"]["labels"]["anyOf"][0]["items"] == label
+    assert schemas["QuestionProblem"]["properties"]["labels"]["anyOf"][0]["items"] == {
+        "anyOf": [label, {"type": "string"}]
+    }
 
 
 def test_nothing_that_was_released_is_broken():

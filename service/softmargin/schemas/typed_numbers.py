@@ -56,24 +56,32 @@ def _number(text: str, location: Location) -> float:
     return int(value.p) / int(value.q)
 
 
-def describe_text_numbers(schema: dict[str, Any]) -> None:
-    """Changes a JSON schema to take text wherever `with_numbers_read` does, short of following references."""
+def _taking_text(schema: dict[str, Any]) -> dict[str, Any]:
+    """A copy, since pydantic shares the parts of a JSON schema with fields that take only numbers."""
     if schema.get("type") in ("number", "integer"):
-        notes: dict[str, Any] = {
-            name: schema.pop(name) for name in ("title", "description", "default") if name in schema
+        notes = {name: schema[name] for name in ("title", "description", "default") if name in schema}
+        number = {name: value for name, value in schema.items() if name not in notes}
+        return notes | {"anyOf": [number, {"type": "string"}]}
+    changed = dict(schema)
+    if "properties" in schema:
+        changed["properties"] = {
+            name: _taking_text(field) if name in _NUMERIC_FIELDS else field
+            for name, field in schema["properties"].items()
         }
-        number = dict(schema)
-        schema.clear()
-        schema.update(notes, anyOf=[number, {"type": "string"}])
-        return
-    fields = (each for name, each in schema.get("properties", {}).items() if name in _NUMERIC_FIELDS)
-    for inner in (*fields, *schema.get("anyOf", ()), *([schema["items"]] if "items" in schema else ())):
-        describe_text_numbers(inner)
+    if "anyOf" in schema:
+        changed["anyOf"] = [_taking_text(choice) for choice in schema["anyOf"]]
+    if "items" in schema:
+        changed["items"] = _taking_text(schema["items"])
+    return changed
+
+
+def describe_text_numbers(schema: dict[str, Any]) -> None:
+    """Changes a model's JSON schema to take text wherever `with_numbers_read` does, short of following references."""
+    schema.update(_taking_text(schema))
 
 
 class TextNumbers:
     """Annotates a field whose validator is `with_numbers_read`."""
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        describe_text_numbers(schema := handler(core))
-        return schema
+        return _taking_text(handler(core))
