@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from softmargin.api.batches import Batches
 from softmargin.api.resolver import Resolver
@@ -19,6 +20,12 @@ def together(*calls):
         return await asyncio.gather(*calls, return_exceptions=True)
 
     return asyncio.run(gather())
+
+
+@pytest.fixture(autouse=True)
+def one_blas_thread_as_in_the_service():
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.mark.parametrize("n_features", [1, 7, 30, 301])

@@ -2,6 +2,7 @@
 
 BLAS adds up every entry of a matrix product in the same order, except in the rows and columns that are left over
 from its register blocks, and where it cuts a long sum. So both factors are padded, and long sums are cut here.
+This holds on one thread of BLAS, as in the service. More threads cut the rows at places of their own.
 """
 
 from collections.abc import Iterator
