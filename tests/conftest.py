@@ -1,5 +1,6 @@
 import socket
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from itertools import count
 
 import httpx
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from softmargin.api.server import serving_in_thread
 from softmargin.settings import Settings
+from tests.support.command_line import run_command
 from tests.support.postgres import programs_folder, running_postgres
 from tests.support.processes import COMMAND, Running, environment
 
@@ -95,3 +97,10 @@ def launch(tmp_path):
 
     with ExitStack() as stack:
         yield start
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """`command("grade", ...)` runs in this process, and in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return partial(run_command, monkeypatch, capsys)

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from softmargin.cli.main import main
-from tests.cli.conftest import Outcome
 from tests.support.processes import environment
 
 NO_SOCKETS = """
@@ -24,17 +22,3 @@ def shell(tmp_path_factory):
     variables = environment() | {"PATH": path, "PYTHONPATH": str(folder)}
     options = {"capture_output": True, "encoding": "utf-8-sig"}
     return lambda script, **more: subprocess.run(["sh", "-c", script], env=variables | more, **options)
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """`command("grade", ...)` runs in this process, which is quicker, and in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["softmargin", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return Outcome(ended.value.code, *capsys.readouterr())
-
-    return run
