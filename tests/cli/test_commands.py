@@ -165,7 +165,7 @@ def test_a_users_text_stays_text(cli, name):
 
 
 @pytest.mark.parametrize(
-    ("command", "code", "message"),
+    ("arguments", "code", "message"),
     [
         ("train absent.csv", 2, "does not exist"),
         ("train rows.csv --gamma 2", 2, "--kernel rbf or poly"),
@@ -187,10 +187,10 @@ def test_a_users_text_stays_text(cli, name):
         ("models --url localhost", 1, "as a URL"),
     ],
 )
-def test_a_mistake_is_explained_in_the_commands_own_terms(cli, command, code, message):
+def test_a_mistake_is_explained_in_the_commands_own_terms(cli, arguments, code, message):
     write("rows.csv", ROWS), write("ragged.csv", ROWS + "1,1\n"), write("mixed.csv", ROWS + "0,0,1\n")
     write("named.csv", "a,label\n1,yes\n0,no\n")
-    outcome = cli(*command.split())
+    outcome = cli(*arguments.split())
     assert (outcome.code, outcome.out) == (code, "")
     assert message in " ".join(outcome.err.replace("│", "").split())
 
