@@ -1,6 +1,7 @@
 """Options that several commands share. A group of them reaches its command as one object.
 
-Choices are spelt out, and not taken from the schemas, so that --help imports neither pydantic nor NumPy.
+Choices are spelt out, and not taken from the schemas, so that --help imports neither pydantic nor NumPy. They keep
+the schemas' order, since `typing` shares equal choices between modules in the order that it met first.
 """
 
 import inspect
@@ -44,7 +45,7 @@ class Reading:
     ] = None
     index_column: Annotated[bool | None, _reading("Whether the first column only numbers the rows.")] = None
     format: Annotated[
-        Literal["csv", "tsv", "xlsx", "parquet", "arff", "libsvm"] | None,
+        Literal["csv", "tsv", "xlsx", "libsvm", "arff", "parquet"] | None,
         _reading("csv, tsv, xlsx, parquet, arff or libsvm.", "--file-format", metavar="FORMAT"),
     ] = None
     encoding: Annotated[str | None, _reading("Such as utf-8, cp1252 or gb18030.")] = None
