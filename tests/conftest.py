@@ -1,3 +1,4 @@
+import signal
 import socket
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -23,6 +24,11 @@ _numbers = count(1)
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail tests that would be skipped for a missing program")
+
+
+def pytest_configure():
+    # A run in a shell's background inherits an ignored Ctrl+C, and would pass that on to the commands it interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
