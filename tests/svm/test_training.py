@@ -13,6 +13,7 @@ from softmargin.errors import InvalidRequest, TimeLimitExceeded, TooLarge
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.report import Margins
+from softmargin.svm.prepare import duplicates
 from softmargin.svm.prepare.duplicates import equal_rows
 from softmargin.svm.prepare.passes import row_hashes
 from softmargin.svm.problem import ClassWeights, Problem
@@ -212,6 +213,13 @@ def test_equal_rows_are_found_among_wide_ones_that_differ_in_a_single_column(n_a
     points = noisy_classes(4200, 260)[0]
     points[:n_alike] = points[0]
     points[:n_alike, -1] = np.arange(n_alike) // 3
-    firsts, places = equal_rows(points, Budget())
-    assert len(firsts) == 4200 - 2 * n_alike // 3
-    assert np.array_equal(points[firsts][places], points)
+    rows = np.arange(4200)
+    assert np.array_equal(equal_rows(points, Budget())[0], np.where(rows < n_alike, rows - rows % 3, rows))
+
+
+@pytest.mark.parametrize("n_rows", [40, 40_000])
+def test_rows_with_one_hash_are_merged_only_if_they_are_equal(monkeypatch, n_rows):
+    points = noisy_classes(n_rows, 8)[0]
+    points[-1] = points[1]
+    monkeypatch.setattr(duplicates, "row_hashes", lambda points, _: (points[:, 0] == points[0, 0]).astype(np.uint64))
+    assert equal_rows(points, Budget())[0].tolist() == [*range(n_rows - 1), 1]

@@ -38,8 +38,9 @@ class Scaler:
 def centre_of(points: Points) -> Floats:
     """A median of each column, which outliers cannot move. For sparse points, 0 in each column that holds a zero."""
     if isinstance(points, np.ndarray):
-        sample = np.sort(points[:: 1 + len(points) // _CENTRE_SAMPLE], axis=0)
-        median: Floats = sample[len(sample) // 2].copy()
+        columns = points[:: 1 + len(points) // _CENTRE_SAMPLE].T.copy()
+        columns.sort()
+        median: Floats = columns[:, columns.shape[1] // 2].copy()
         return median
     centre = np.zeros(points.shape[1])
     # A sample nearly always shows that there is no full column, in a fraction of the time.

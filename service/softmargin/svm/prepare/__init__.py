@@ -189,11 +189,14 @@ def _distinct_points(problem: Problem, posted: Indices, budget: Budget) -> tuple
             points = points.copy()
             points.sum_duplicates()
             points.eliminate_zeros()
-    firsts, places = equal_rows(points, budget)
-    fewest = len(places) / 2 if problem.kernel.type == "linear" else len(places)
-    if len(places) > _CANONICAL_ROWS and len(firsts) >= fewest:
-        return points, firsts[places]  # A few repeated rows are not worth a copy of all the others.
-    return points[firsts], places
+    first, hashes = equal_rows(points, budget)
+    distinct = np.flatnonzero(first == np.arange(len(first)))
+    fewest = len(first) / 2 if problem.kernel.type == "linear" else len(first)
+    if len(first) > _CANONICAL_ROWS and len(distinct) >= fewest:
+        return points, first  # A few repeated rows are not worth a copy of all the others.
+    distinct, places = distinct[np.argsort(hashes[distinct])], np.empty_like(first)
+    places[distinct] = np.arange(len(distinct))
+    return points[distinct], places[first]
 
 
 def _resolve(problem: Problem, points: Points, weights: Floats) -> tuple[Kernel, Scaler | None]:

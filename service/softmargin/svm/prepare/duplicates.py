@@ -1,25 +1,23 @@
-"""Finding equal rows, by sorting a hash of each and comparing neighbours."""
+"""Finding equal rows, by comparing those that have the same hash."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from softmargin.svm.arrays import Indices, Points, is_sparse, to_dense, to_sparse
 from softmargin.svm.budget import Budget
-from softmargin.svm.prepare.passes import row_hashes, rows_differ
+from softmargin.svm.prepare.passes import first_of_each_hash, row_hashes, rows_differ
 
 _SLICE, _MANY_ROWS = 64, 4096
 
 
-def equal_rows(points: Points, budget: Budget) -> tuple[Indices, Indices]:
-    """One row of each set of equal ones, and each row's place among those. Sparse points must be canonical."""
-    n_rows, hashes = points.shape[0], _distinguishing_hashes(points, budget)
-    order = np.argsort(hashes)
-    is_new = np.concatenate([[True], np.diff(hashes[order]) != 0])
-    repeats = np.flatnonzero(~is_new)
-    is_new[repeats] = rows_differ(points, order[repeats], order[repeats - 1])
-    places = np.empty(n_rows, dtype=np.intp)
-    places[order] = np.cumsum(is_new) - 1
-    return order[is_new], places
+def equal_rows(points: Points, budget: Budget) -> tuple[Indices, NDArray[np.uint64]]:
+    """The first row that each row equals, and a hash of each. Sparse points must be canonical."""
+    hashes = _distinguishing_hashes(points, budget)
+    first = first_of_each_hash(hashes, points.size)
+    repeats = np.flatnonzero(first != np.arange(len(first)))
+    collisions = repeats[rows_differ(points, repeats, first[repeats])]
+    first[collisions] = collisions
+    return first, hashes
 
 
 def _distinguishing_hashes(points: Points, budget: Budget) -> NDArray[np.uint64]:
@@ -27,8 +25,8 @@ def _distinguishing_hashes(points: Points, budget: Budget) -> NDArray[np.uint64]
     n_rows, n_features = points.shape
     if not is_sparse(points) and n_rows >= _MANY_ROWS and n_features >= 4 * _SLICE:
         hashes = row_hashes(points[:, n_features // 2 : n_features // 2 + _SLICE], budget)
-        _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
-        alike = np.flatnonzero(counts[places] > 1)
+        first = first_of_each_hash(hashes, points.size)
+        alike = np.flatnonzero(np.bincount(first)[first] > 1)
         if len(alike) < n_rows / 8:
             hashes[alike] = row_hashes(points[alike], budget)
             return hashes

@@ -24,7 +24,7 @@ class Spans(NamedTuple):
     ends: NDArray[np.int64]
 
     @classmethod
-    def of(cls, points: Points, precision: type[np.floating[Any]] = np.float64) -> "Spans":
+    def of(cls, points: Points, precision: type[np.number[Any]] = np.float64) -> "Spans":
         if isinstance(points, np.ndarray):
             values, columns, starts = points.ravel(), np.empty(0), np.arange(len(points) + 1) * points.shape[1]
         else:
@@ -44,6 +44,17 @@ def hashes(values: Any, columns: Any, starts: Any, ends: Any, salts: Any, sums: 
             bits = np.float64(entries[k] + 0.0).view(np.uint64)
             total += _mix_bits(bits, salts[places[k]] if len(columns) else salts[k])
         sums[row] = total
+
+
+@compiled("void(uint64[::1], int32[::1], int64[::1])")
+def find_firsts(hashes: Any, table: Any, first: Any) -> None:
+    """By linear probing. `table` starts at −1, and its length is a power of two."""
+    mask = unsigned(len(table) - 1)
+    for row, key in enumerate(hashes):
+        slot = key & mask
+        while table[slot] >= 0 and hashes[unsigned(table[slot])] != key:
+            slot = (slot + unsigned(1)) & mask
+        table[slot] = first[row] = row if table[slot] < 0 else table[slot]
 
 
 @compiled(f"void({_SPANS}, int64[::1], int64[::1], boolean[::1])")

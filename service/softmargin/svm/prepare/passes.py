@@ -23,8 +23,10 @@ def row_hashes(points: Points, budget: Budget) -> NDArray[np.uint64]:
     if points.size >= _LARGE:
         from softmargin.svm.prepare import loops
 
-        spans, hashes = loops.Spans.of(points), np.empty(points.shape[0], np.uint64)
-        parallel_map(lambda rows: loops.hashes(*spans.take(rows), salts, hashes[rows]), _pieces(points), budget)
+        hashes = np.empty(points.shape[0], np.uint64)
+        spans = loops.Spans.of(points).take if is_sparse(points) else lambda rows: loops.Spans.of(points[rows])
+        # Piece by piece, a slice of the columns is copied within the cache.
+        parallel_map(lambda rows: loops.hashes(*spans(rows), salts, hashes[rows]), _pieces(points, _CACHED), budget)
         return hashes
     if isinstance(points, np.ndarray):
         sums: NDArray[np.uint64] = mix_bits((points + 0.0).view(np.uint64), salts) @ np.ones_like(salts)
@@ -38,6 +40,18 @@ def mix_bits(bits: Any, salts: Any) -> Any:
     """Of arrays, or of single numbers once compiled."""
     bits = (bits ^ (bits >> np.uint64(32))) * salts
     return bits ^ (bits >> np.uint64(29))
+
+
+def first_of_each_hash(hashes: NDArray[np.uint64], n_entries: int) -> Indices:
+    """The first row that has each row's hash. `n_entries` is the size of the data."""
+    if n_entries < _LARGE:
+        _, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
+        return firsts[places]
+    from softmargin.svm.prepare import loops
+
+    table, first = np.full(2 << len(hashes).bit_length(), -1, np.int32), np.empty(len(hashes), np.intp)
+    loops.find_firsts(hashes, table, first)
+    return first
 
 
 def rows_differ(points: Points, rows: Indices, others: Indices) -> Booleans:
@@ -96,9 +110,11 @@ def linear_terms(model: LinearModel, points: Points, budget: Budget) -> Scores:
         loops.absolute_dots(*spans.take(rows), model.w, sizes[rows])
         if not is_sparse(points):  # Second, since NumPy may hold the GIL, and the rows are in the cache by then.
             values[rows] = row_dots(points[rows], model.w)
+        elif rows.start == 0:  # SciPy would copy a piece, so one thread takes all the rows.
+            values[:] = row_dots(points, model.w)
 
     parallel_map(score, _pieces(points, _CACHED), budget)
-    return Scores(row_dots(points, model.w) if is_sparse(points) else values, model.intercept_rounding * sizes)
+    return Scores(values, model.intercept_rounding * sizes)
 
 
 def _pieces(points: Points, entries: int = _SUMMED) -> list[slice]:
