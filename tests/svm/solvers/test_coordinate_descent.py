@@ -97,6 +97,18 @@ def test_scaling_offsets_and_repeated_rows_change_nothing(descent_alone, form):
     assert scaled.scores.values == pytest.approx(plain.scores.values, abs=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("share_positive", "outlier", "C"), [(0.1, 1, 0.01), (0.5, 1e4, 1e-4)], ids=["a rare class", "a far row"]
+)
+def test_it_needs_no_other_solver_where_small_costs_make_b_slow(descent_alone, share_positive, outlier, C):
+    random = np.random.default_rng(1)
+    points = random.normal(size=(20_000, 200)) / np.sqrt(np.arange(1, 201))
+    signal = points[:, :5].sum(axis=1) + 0.3 * random.normal(size=20_000)
+    points[5] *= outlier
+    problem = Problem(points, np.where(signal > np.quantile(signal, 1 - share_positive), 1.0, -1.0), C=C)
+    assert abs(independent_gap(problem, train(problem, Budget()))) < 1e-10
+
+
 def test_a_hard_margin_on_text():
     points, labels = documents(1500, 20_000)
     fit = train(Problem(points, labels, C=None), Budget())
@@ -131,7 +143,7 @@ def test_a_start_and_a_loose_tolerance_save_work():
     assert data.features @ full.solution.w + full.solution.b == pytest.approx(full.scores.values, abs=1e-9)
 
 
-def test_dense_rows_are_copied_only_in_float32():
+def test_dense_rows_are_copied_only_in_16_bits():
     problem = Problem(*images(10_000, 400), C=0.03)
     train(replace(problem, points=problem.points[:2000], labels=problem.labels[:2000]), Budget())
     tracemalloc.start()
@@ -139,4 +151,4 @@ def test_dense_rows_are_copied_only_in_float32():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert fit.certificate.solver == "coordinate_descent"
-    assert peak < 0.9 * problem.points.nbytes
+    assert peak < 0.65 * problem.points.nbytes

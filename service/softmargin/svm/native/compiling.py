@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -60,8 +61,8 @@ def _source_checksum(function: Callable[..., Any]) -> int:
     return zlib.crc32(b"".join(sorted(file.read_bytes() for file in files)) + _PROCESSOR)
 
 
-def compiled(signature: str, *, reorder_sums: bool = False) -> Callable[[Function], Function]:
-    """Compile a function that releases the GIL. A `real` in the signature stands for both float32 and float64.
+def compiled(*signatures: str, reorder_sums: bool = False) -> Callable[[Function], Function]:
+    """Compile a function that releases the GIL. A `real` in a signature stands for both float32 and float64.
 
     No other signature is ever compiled, so no request can wait for the compiler.
     """
@@ -76,7 +77,7 @@ def compiled(signature: str, *, reorder_sums: bool = False) -> Callable[[Functio
         function.__qualname__ += f"_{_source_checksum(function):x}"
         dispatcher = numba.njit(**options)(function)
         dispatcher._cache = _Caches(function)
-        for precision in ("float32", "float64"):
+        for signature, precision in product(signatures, ("float32", "float64")):
             dispatcher.compile(signature.replace("real", precision))
         dispatcher.disable_compile()
         return cast(Function, dispatcher)

@@ -11,10 +11,12 @@ from numba.extending import intrinsic
 from softmargin.svm.native.compiling import compiled, inlined, unsigned
 from softmargin.svm.prepare.loops import SPANS
 
-_PREFETCHED = 256  # Entries at the start of a row. The processor finds the rest by itself.
+_PREFETCHED = 64  # Entries at the start of a row. The processor finds the rest by itself.
+_RUN, _MANY_ROWS = 8, 8192
 _RELAXATION = 1.3  # Each step goes this much past the minimum along its coordinate, which saves sweeps.
 _KEPT = 0.1  # A row stays in the sweeps while it is within this share of the largest violation of violating.
 _MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407  # Of Knuth's 64-bit random numbers.
+_LARGEST_MULTIPLE = 32767
 _ONE = np.uint64(1)
 _VECTOR = "float64[::1]"
 _POINTS = "Array(float64, 2, 'C', readonly=True)"
@@ -50,7 +52,7 @@ def _dot(values: Any, columns: Any, starts: Any, ends: Any, row: int, w: Any) ->
     even = odd = w.dtype.type(0)
     if not len(columns):
         for k in range(end - start):
-            even += values[start + k] * w[k]
+            even += w.dtype.type(values[start + k]) * w[k]
         return even
     # Two at a time. The compiler's own vector loop gathers, which is slower, and far slower on short rows.
     while start + _ONE < end:
@@ -68,7 +70,7 @@ def _add(values: Any, columns: Any, starts: Any, ends: Any, row: int, weight: fl
             w[columns[k]] += factor * values[k]
     else:
         for k in range(end - start):
-            w[k] += factor * values[start + k]
+            w[k] += factor * w.dtype.type(values[start + k])
 
 
 @inlined
@@ -76,18 +78,31 @@ def _violation(beta: float, lower: float, upper: float, excess: float) -> float:
     return max(excess if beta < upper else -np.inf, -excess if beta > lower else -np.inf)
 
 
-@compiled(f"void({_POINTS}, int64[::1], {_VECTOR}, {_VECTOR}, float32[:, ::1], {_VECTOR})", reorder_sums=True)
-def copy_centred(points: Any, rows: Any, centre: Any, factors: Any, copies: Any, norms: Any) -> None:
+@compiled(
+    f"void({_POINTS}, int64[::1], {_VECTOR}, {_VECTOR}, float32[::1], int16[:, ::1], {_VECTOR}, {_VECTOR})",
+    reorder_sums=True,
+)
+def quantise(
+    points: Any, rows: Any, centre: Any, factors: Any, scratch: Any, copies: Any, units: Any, norms: Any
+) -> None:
+    """Each row, centred and scaled, becomes whole multiples of a unit of its own."""
     for place in range(len(rows)):
-        point, copy, norm = points[rows[place]], copies[place], 0.0
+        point, copy, norm, largest_bits = points[rows[place]], copies[place], np.float32(0), np.int32(0)
         for k in range(len(centre)):
-            entry = (point[k] - centre[k]) * factors[k]
-            copy[k] = entry
+            entry = scratch[k] = np.float32((point[k] - centre[k]) * factors[k])
             norm += entry * entry
-        norms[place] = norm
+            largest_bits = max(largest_bits, np.float32(abs(entry)).view(np.int32))  # Only integers' max is vectorised.
+        units[place] = max(float(np.int32(largest_bits).view(np.float32)), 1e-30) / _LARGEST_MULTIPLE
+        norms[place], per_unit = norm, np.float32(1 / units[place])
+        for k in range(len(centre)):
+            copy[k] = np.int32(np.rint(scratch[k] * per_unit))
 
 
-@compiled(f"void({SPANS}, int64[::1], real[::1], {_VECTOR})", reorder_sums=True)
+@compiled(
+    f"void({SPANS}, int64[::1], real[::1], {_VECTOR})",
+    f"void({SPANS.replace('real', 'int16')}, int64[::1], float32[::1], {_VECTOR})",
+    reorder_sums=True,
+)
 def dots(values: Any, columns: Any, starts: Any, ends: Any, rows: Any, w: Any, out: Any) -> None:
     for place in range(len(rows)):
         _prefetch_row(values, columns, starts, ends, rows[min(place + 2, len(rows) - 1)])
@@ -130,27 +145,34 @@ def find_stale(beta: Any, before: Any, violations: Any, drift: Any, added: float
 
 @inlined
 def _shuffle(rows: Any, count: int, state: Any) -> Any:
-    for place in range(count - 1):
+    """Many rows move in short runs, since a row that follows its neighbour is read three times as fast."""
+    run = _RUN if count >= _MANY_ROWS else 1
+    n_runs = count // run
+    for place in range(n_runs - 1):
         state = state * unsigned(_MULTIPLIER) + unsigned(_INCREMENT)
-        other = place + np.int64(((state >> unsigned(32)) * unsigned(count - place)) >> unsigned(32))
-        rows[place], rows[other] = rows[other], rows[place]
+        other = place + np.int64(((state >> unsigned(32)) * unsigned(n_runs - place)) >> unsigned(32))
+        for k in range(run):
+            rows[place * run + k], rows[other * run + k] = rows[other * run + k], rows[place * run + k]
     return state
 
 
 @compiled(
-    f"int64({SPANS.replace('real', 'float32')}, {', '.join([_VECTOR] * 6)},"
-    f" float32[::1], int64[::1], int64, {'float64, ' * 5})",
+    *(
+        f"int64({SPANS.replace('real', kind)}, {f'{_VECTOR}, ' * 7} float32[::1], int64[::1], int64, {'float64, ' * 5})"
+        for kind in ("int16", "float32")
+    ),
     reorder_sums=True,
 )
 def sweep(
-    values: Any, columns: Any, starts: Any, ends: Any, offsets: Any, norms: Any, beta: Any, lower: Any, upper: Any,
-    residual: Any, change: Any, active: Any, seed: int, b: float, penalty: float, violation: float, target: float,
-    max_visits: float,
+    values: Any, columns: Any, starts: Any, ends: Any, units: Any, offsets: Any, norms: Any, beta: Any, lower: Any,
+    upper: Any, residual: Any, change: Any, active: Any, seed: int, b: float, penalty: float, violation: float,
+    target: float, max_visits: float,
 ) -> int:  # fmt: skip
     """Moves β on the active rows, in random order, until they violate by at most `target`. Returns the rows visited.
 
-    `residual` stays as it was, and `change` gathers the change of w from 0. So float32 rounds only that change. The
-    centred product of rows i and j is xᵢ·xⱼ − offsetᵢ − offsetⱼ, and `norms` is that of a row with itself.
+    `residual` stays as it was, and `change` gathers the change of w from 0. So only that change is rounded. Row i is
+    unitᵢ times its values. The centred product of rows i and j is xᵢ·xⱼ − offsetᵢ − offsetⱼ, and `norms` is
+    that of a row with itself.
     """
     n_active, visits, state = len(active), 0, unsigned(seed)
     imbalance = offset_sum = 0.0
@@ -161,11 +183,11 @@ def sweep(
             ahead = active[unsigned(min(place + 6, n_active - 1))]
             _prefetch(starts, ahead)
             _prefetch(ends, ahead)
-            for of_rows in (offsets, norms, beta, lower, upper, residual):
+            for of_rows in (units, offsets, norms, beta, lower, upper, residual):
                 _prefetch(of_rows, ahead)
             _prefetch_row(values, columns, starts, ends, active[unsigned(min(place + 3, n_active - 1))])
             i = unsigned(active[place])
-            term = _dot(values, columns, starts, ends, i, change) - imbalance * offsets[i] - offset_sum
+            term = units[i] * _dot(values, columns, starts, ends, i, change) - imbalance * offsets[i] - offset_sum
             old, excess = beta[i], residual[i] - term - b - penalty * imbalance
             own = _violation(old, lower[i], upper[i], excess)
             if own >= threshold:
@@ -174,7 +196,7 @@ def sweep(
             if own > 0:
                 violation = max(violation, own)
                 beta[i] = min(max(old + _RELAXATION * excess / (norms[i] + penalty), lower[i]), upper[i])
-                _add(values, columns, starts, ends, i, beta[i] - old, change)
+                _add(values, columns, starts, ends, i, units[i] * (beta[i] - old), change)
                 imbalance += beta[i] - old
                 offset_sum += (beta[i] - old) * offsets[i]
         visits, n_active = visits + n_active + 1, kept

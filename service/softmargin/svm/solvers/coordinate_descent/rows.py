@@ -30,12 +30,12 @@ class Matrix:
 
     @classmethod
     def of(
-        cls, points: Points, precision: type[np.floating[Any]], budget: Budget, rows: Indices | slice = slice(None)
+        cls, points: Points, precision: type[np.number[Any]], budget: Budget, rows: Indices | slice = slice(None)
     ) -> "Matrix":
         return cls(Spans.of(points, precision).take(rows), points.shape[1], cycles_per_row(points), budget)
 
     def dots(self, rows: Indices, w: Floats) -> Floats:
-        dots, w = np.empty(len(rows)), w.astype(self.spans.values.dtype, copy=False)
+        dots, w = np.empty(len(rows)), w.astype(np.result_type(self.spans.values, np.float32), copy=False)
         parallel_map(
             lambda part: loops.dots(*self.spans, rows[part], w, dots[part]), self._parts(len(rows)), self.budget
         )
@@ -60,7 +60,10 @@ class Matrix:
 
 
 class Rows:
-    """The features in float32, about their mean, and in float64 as they are held already.
+    """The features roughly, about their mean, and in float64 as they are held already.
+
+    Reading a row takes longer than using it, so rough dense rows are 16-bit multiples of their `units`. Rough sparse
+    rows are in float32.
 
     Images and embeddings share a large common direction, which would slow the descent. Under Σβ = 0 the origin makes
     no difference, so it is taken out: from dense rows as they are copied, and from sparse ones through `offsets`.
@@ -73,22 +76,32 @@ class Rows:
         sample = np.arange(0, n_rows, 1 + n_rows // _CENTRE_SAMPLE)
         self._origin = self.exact.combine(sample, np.full(len(sample), 1 / len(sample)))
         if is_sparse(points):
-            self.mean, self._scale = self._origin, np.ones(1)
+            self.mean, self._scale, self.units, self._coarsest = self._origin, np.ones(1), np.ones(n_rows), 0.0
             self.rough = Matrix.of(points, np.float32, budget, source)
             self.offsets = self.rough.dots(np.arange(n_rows), self.mean) - self.mean @ self.mean / 2
             self.norms = np.maximum(data.diagonal - 2 * self.offsets, 1e-6 * data.diagonal)
             return
         self.mean, self._scale = data.coordinates.apply(self._origin), data.coordinates.scale
-        copies, self.norms, factors = np.empty((n_rows, len(self.mean)), np.float32), np.empty(n_rows), 1 / self._scale
+        copies, factors = np.empty((n_rows, len(self.mean)), np.int16), 1 / self._scale
+        self.units, self.norms = np.empty((2, n_rows))
 
         def copy(part: slice) -> None:
-            loops.copy_centred(points, source[part], self._origin, factors, copies[part], self.norms[part])
+            scratch = np.empty(len(factors), np.float32)
+            loops.quantise(
+                points, source[part], self._origin, factors, scratch, copies[part], self.units[part], self.norms[part]
+            )
 
         parallel_for(copy, n_rows, budget, 3.0 * copies.size)
-        self.rough, self.offsets = Matrix.of(copies, np.float32, budget), np.zeros(n_rows)
+        self.rough, self.offsets = Matrix.of(copies, np.int16, budget), np.zeros(n_rows)
+        self._coarsest = float(self.units.max())
+
+    def rough_error(self, w: Floats) -> float:
+        """Seven standard deviations of what the units add to a rough product with w."""
+        return 2 * self._coarsest * float(np.linalg.norm(w))
 
     def rough_dots(self, rows: Indices, w: Floats) -> Floats:
-        return self.rough.dots(rows, w) - (self.mean @ w if is_sparse(self._data.points) else 0.0)
+        dots = self.rough.dots(rows, w)
+        return dots - float(self.mean @ w) if is_sparse(self._data.points) else dots * self.units[rows]
 
     def exact_dots(self, rows: Indices, w: Floats) -> Floats:
         unscaled = w / self._scale

@@ -13,21 +13,22 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.solvers.base import FULL_ACCURACY, Solution
 from softmargin.svm.solvers.coordinate_descent import loops
-from softmargin.svm.solvers.coordinate_descent.conjugate_gradients import ConjugateGradients
+from softmargin.svm.solvers.coordinate_descent.face import Face
 from softmargin.svm.solvers.coordinate_descent.rows import Rows
-from softmargin.svm.solvers.smo import active_set
-from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.dual import Dual
+from softmargin.svm.solvers.newton import active_set
 from softmargin.svm.solvers.work import interior_point_cycles
 
-_PENALTY = 0.01  # ρ, as a share of the mean ‖x‖².
+_PENALTY = 0.01  # ρ, as a share of the median ‖x‖², which no outlier can raise.
 _REDUCTION, _SETTLED_REDUCTION = 0.05, 1e-3  # Of the violation in one round of sweeps, before and after rows settle.
 _SETTLED = 0.005  # The share of the free rows that may still change sides in a round.
+_LARGEST_VIOLATION = 1.0  # A far row can violate by any amount, which tells nothing of the others.
 _NEAR = 0.3  # Rows within this share of the violation of violating take part in the sweeps.
 # Where rows are this many, and far more than the features, a first w from an eighth of them spares most a sweep.
 _SAMPLED_FROM = 16_384
 _STEPS_PER_DIGIT = 7  # Of conjugate gradients, each of which costs about as much as a sweep.
 _CLOSE = 0.05  # Above this violation, rows outside Newton's block will come to violate, and it must run again.
-_ROUGH = 1e-3  # A row further than this from violating needs no residual in float64.
+_ROUGH = 1e-3  # A row further than this from violating needs no residual in float64, unless the rough ones are worse.
 _ROUNDING_LEVEL = 1e-9  # Below this violation, rounds that do not halve it have met the rounding of the residuals.
 _PATIENCE, _LAST_PATIENCE = 30, 2  # Rounds that may gain nothing above it, and below it.
 _LAST_NEWTON = 1e10  # Cycles that Newton's method may take before the solver gives up.
@@ -59,12 +60,12 @@ class _Descent:
         n_rows, costs = len(data.labels), data.costs * data.cost_scale
         self.dual, self.w = Dual.at_zero(data.labels, costs), np.zeros(data.points.shape[1])
         # Where the costs are small t is too, and b could not otherwise travel as far as it must.
-        self.penalty = max(_PENALTY * rows.norms.mean(), 10 / costs.sum())
+        self.penalty = max(_PENALTY * float(np.median(rows.norms[:: 1 + n_rows // 256])), 100 / costs.sum())
         self.b, self.violation, self.free, self.violations = 0.0, 2.0, np.zeros(n_rows, bool), np.ones(n_rows)
         self.drift = np.zeros(n_rows)  # How far each residual may have moved since it was made.
         self.changed = n_rows  # Rows that reached or left a bound in the last round.
-        self.gradients: ConjugateGradients | None = None
-        self.gradients_next = False
+        self.face: Face | None = None
+        self.gradients_next = self.newton_failed = False
         self.iterations, self.cycles, self.newton_cycles = 0, 0.0, 0.0
         self.round_cycles = 1e6 + 40 * n_rows + 20 * len(self.w)  # The interpreter's share, and NumPy's.
 
@@ -78,6 +79,8 @@ class _Descent:
         while not self._is_within(enough) and self.cycles < max_cycles:
             violation, objective = self.violation, float(dual.beta @ (self.labels + dual.residual)) / 2
             patience = _PATIENCE if violation > _ROUNDING_LEVEL else _LAST_PATIENCE
+            if objective < 0.9 * highest:  # b lagged so far behind that taking t out undid the round, and more.
+                self.penalty *= 4
             if violation < least / 2 or objective > 1.0001 * highest:
                 least, highest, idle = min(least, violation), max(highest, objective), 0
             elif (idle := idle + 1) > patience:
@@ -95,14 +98,14 @@ class _Descent:
         dual, floor, visits = self.dual, 0.0, 0
         before, free, violations = dual.beta.copy(), self.free.copy(), self.violations
         n_free = int(np.count_nonzero(free))
-        block, settled = (
-            min(n_free + max(128, n_free // 8, 2 * self.changed), len(free)),
-            self.changed < _SETTLED * n_free,
-        )
+        block = min(n_free + max(128, n_free // 8, 2 * self.changed), len(free))
+        settled = self.changed < _SETTLED * n_free
         newton_cycles = self._newton_estimate(block, n_free)
         # Newton's method waits until the others have spent as much as it will, which at worst doubles the time.
-        if newton_cycles <= (_LAST_NEWTON if last_chance else self.cycles - self.newton_cycles / 2):
-            floor = self._newton(np.sort(np.argpartition(np.where(free, -np.inf, -violations), block - 1)[:block]))
+        credit = _LAST_NEWTON if last_chance else self.cycles - self.newton_cycles / 2
+        by_newton = newton_cycles <= credit and (last_chance or not self.newton_failed)
+        if by_newton:
+            floor = self._newton(active_set.choose_block(free, violations, block))
         elif self.gradients_next and settled and newton_cycles > 30 * _STEPS_PER_DIGIT * self._step_cycles(n_free):
             self._gradients(np.flatnonzero(free | (violations > 0)))
         else:
@@ -111,17 +114,19 @@ class _Descent:
         self.changed = int(np.count_nonzero((self.free != free) | (~free & (dual.beta != before))))
         digits = np.log10(violation / np.float64(self.violation))
         self.gradients_next = bool(visits > _STEPS_PER_DIGIT * n_free * digits if visits else digits > 0.3)
+        self.newton_failed = by_newton and not digits > 0.3 and violation > _CLOSE  # Its block was too small.
         return floor
 
     def _sweep(self, violations: Floats, reduction: float) -> int:
         dual, rows, violation, n_rows = self.dual, self.rows, float(violations.max()), len(violations)
+        violation = min(violation, _LARGEST_VIOLATION)
         active, row_cycles = np.flatnonzero(violations >= -_NEAR * violation), rows.rough.cycles_per_row
         # Rows that are set aside may come to violate, so a round is short, but worth its fresh residuals.
         max_visits = max(2 * len(active), n_rows / 2 + 3 * self.round_cycles / row_cycles)
         if n_rows > max(_SAMPLED_FROM, 16 * len(self.w)) and not dual.beta.any():
             active, max_visits = np.random.default_rng(0).choice(n_rows, n_rows // 8, replace=False), n_rows / 4
         visits = loops.sweep(
-            *rows.rough.spans, rows.offsets, rows.norms, dual.beta, dual.lower, dual.upper, dual.residual,
+            *rows.rough.spans, rows.units, rows.offsets, rows.norms, dual.beta, dual.lower, dual.upper, dual.residual,
             np.zeros(len(self.w), np.float32), active, self.iterations, self.b, self.penalty, violation,
             max(reduction * violation, self.tolerance / 4), min(max_visits, _CYCLES_PER_CALL / row_cycles),
         )  # fmt: skip
@@ -130,11 +135,11 @@ class _Descent:
         return visits
 
     def _gradients(self, rows: Indices) -> None:
-        if self.gradients is None or not np.array_equal(rows, self.gradients.rows):
-            self.gradients = None  # Frees the last rows before the next are gathered.
-            self.gradients = ConjugateGradients(rows, self.rows.gather(rows), self.data.diagonal[rows], self.budget)
+        if self.face is None or not np.array_equal(rows, self.face.rows):
+            self.face = None  # Frees the last rows before the next are gathered.
+            self.face = Face(rows, self.rows.gather(rows), self.data.diagonal[rows], self.budget)
         face, step_cycles = self.dual.part(rows), self._step_cycles(len(rows))
-        steps = self.gradients.ascend(face, self.tolerance / 2, max_steps=10 + int(self.cycles / step_cycles))
+        steps = self.face.ascend(face, self.tolerance / 2, max_steps=10 + int(self.cycles / step_cycles))
         self.dual.beta[rows] = face.beta
         self.iterations += steps
         self.cycles += (10 + steps) * step_cycles
@@ -147,17 +152,18 @@ class _Descent:
         if size > active_set.largest_block(self.budget):
             return math.inf
         rank = min(n_free, len(self.w) + 1)
-        starting = size**2 * self.rows.cycles_per_product() + size * rank**2 / 12
+        starting = active_set.starting_cycles(size, rank, self.rows.cycles_per_product())
         pivots = (2 * self.changed + 8 * (n_free - rank)) * (1000 + rank * (rank + size / 2) + 4 * size)
         return (starting + pivots) * (1 if self.violation < _CLOSE else 3)
 
     def _newton(self, rows: Indices) -> float:
         block = self.dual.part(rows)
         block.residual[:] = self.labels[rows] - self.rows.exact_dots(rows, self.w)
-        finish = active_set.optimise(block, self.rows.gram(rows), FULL_ACCURACY, self.cycles, self.budget)
+        gram, cycles_per_value = self.rows.gram(rows), self.rows.cycles_per_product()
+        finish = active_set.optimise(block, gram, cycles_per_value, FULL_ACCURACY, self.cycles, self.budget)
         self.dual.beta[rows] = block.beta
         self.iterations += finish.pivots
-        self.newton_cycles += finish.cycles + len(rows) ** 2 * self.rows.cycles_per_product()
+        self.newton_cycles += finish.cycles
         return finish.floor
 
     def _refresh(self, before: Floats, drift: float) -> None:
@@ -165,12 +171,12 @@ class _Descent:
         dual, rows = self.dual, self.rows
         _balance(dual)
         self.w += rows.exact_sum(*dual.moves_since(before))
-        stale = np.empty(len(before), np.int64)
-        stale = stale[: loops.find_stale(dual.beta, before, self.violations, self.drift, drift, _ROUGH, stale)]
+        stale, rough = np.empty(len(before), np.int64), max(_ROUGH, 2 * rows.rough_error(self.w))
+        stale = stale[: loops.find_stale(dual.beta, before, self.violations, self.drift, drift, rough, stale)]
         dual.residual[stale] = self.labels.take(stale) - rows.rough_dots(stale, self.w)
         self._survey()
-        if self.violation < _ROUGH:
-            near = np.flatnonzero(self.violations > -_ROUGH)
+        if self.violation < rough:
+            near = np.flatnonzero(self.violations > -rough)
             dual.residual[near] = self.labels[near] - rows.exact_dots(near, self.w)
             self._survey()
         self.cycles += self.round_cycles + len(stale) * rows.rough.cycles_per_row / 2

@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from softmargin.svm.arrays import Floats
-from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.conjugate_gradients import conjugate_gradients
+from softmargin.svm.solvers.dual import Dual
 from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
 
 _FACE_REDUCTION = 0.01  # Of the gradient, before the rows at a bound are looked at again.
@@ -48,25 +49,17 @@ class GradientAscent:
             dual.residual -= shift
 
     def _step_ignoring_bounds(self, face: Dual) -> Floats:
-        """Conjugate gradients under Σstep = 0, until the bounds would undo more than another iteration could gain."""
         product, curvatures = self._matrix.product_onto(face.rows), self._curvatures[face.rows]
-        step, direction, gradient = np.zeros(len(face.rows)), np.zeros(len(face.rows)), face.residual.copy()
-        first_size = last_size = np.inf
-        while self.cycles < self._max_cycles:
-            gradient -= np.average(gradient, weights=1 / curvatures)
-            size = float(gradient @ (gradient / curvatures))
-            first_size = size if last_size == np.inf else first_size
-            overshoot = face.beta + step - np.clip(face.beta + step, face.lower, face.upper)
-            if not size > max(_FACE_REDUCTION**2 * first_size, float(overshoot @ (overshoot * curvatures))):
-                break
-            direction = gradient / curvatures + size / last_size * direction
-            shift = product(face.rows, direction)
-            length = size / (direction @ shift)
-            if not 0 < length < np.inf:
-                break
-            step, gradient, last_size = step + length * direction, gradient - length * shift, size
-            self.steps += 1
+
+        def shift_of(direction: Floats) -> Floats:
             self._matrix.budget.tick()
+            return product(face.rows, direction)
+
+        target, max_steps = _FACE_REDUCTION * np.ptp(face.residual), self._max_cycles / self._step_cycles - self.steps
+        step, steps = conjugate_gradients(
+            face, shift_of, lambda vector: vector / curvatures, curvatures, target, max_steps
+        )
+        self.steps += steps
         return step
 
 

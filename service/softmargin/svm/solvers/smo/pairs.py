@@ -6,7 +6,7 @@ import numpy as np
 
 from softmargin.svm.native.compiling import compiled, inlined
 from softmargin.svm.native.simd import Reals, filled, if_greater, lane_count, largest, load, maximum, store
-from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.dual import Dual
 
 _FLATTEST = 1e-30  # Stands for a curvature of zero.
 

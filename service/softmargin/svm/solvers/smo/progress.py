@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from softmargin.svm.budget import Budget
-from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.dual import Dual
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Indices
-from softmargin.svm.solvers.smo import active_set
-from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.dual import Dual
+from softmargin.svm.solvers.newton import active_set
 from softmargin.svm.solvers.smo.gradients import GradientAscent
 from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
 from softmargin.svm.solvers.smo.progress import Progress
@@ -124,7 +124,12 @@ class Rounds:
     def _newton_round(self, size: int) -> bool:
         """Returns whether it ended at the optimum, as nearly as rounding allows."""
         dual, before, objective = self.dual, self.dual.copy(), self._objective()
-        finish = active_set.finish(dual, self.exact, size, self.tolerance, self.schedule.max_cycles)
+        exact, max_cycles = self.exact, self.schedule.max_cycles
+        block = dual.part(active_set.choose_block(dual.free(), dual.kkt_violations(dual.intercept()), size))
+        finish = active_set.optimise(
+            block, exact.block(block.rows), exact.cycles_per_value, self.tolerance, max_cycles, exact.budget
+        )
+        dual.beta[block.rows] = block.beta
         sources, changes = dual.moves_since(before.beta)
         shift = self.exact.product_onto(dual.rows)(sources, changes)
         dual.residual -= shift

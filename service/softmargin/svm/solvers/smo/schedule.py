@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from softmargin.svm.solvers.smo import active_set
-from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.dual import Dual
+from softmargin.svm.solvers.newton import active_set
 from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
 
 SETTLED = 3e-3  # At this violation few rows have yet to reach or leave a bound, so Newton's method takes over.
@@ -51,7 +51,9 @@ class Schedule:
         whole = min(n_free + max(self._neighbours, n_free // 4), fitting)
         # It costs up to the cube of the free rows, so it takes them all only once SMO has spent as much.
         credit = self._smo_cycles + _SMALL_WORK
-        affordable = n_free <= whole and active_set.starting_cycles(whole, n_free, self._exact) <= credit
+        affordable = (
+            n_free <= whole and active_set.starting_cycles(whole, n_free, self._exact.cycles_per_value) <= credit
+        )
         if self._idle:  # The two take turns, though a costly block waits to see if the stall lasts.
             return whole if self._idle % 2 and (affordable or self._idle > 1) else 0
         gaining = self._newton_rate > self._smo_rate

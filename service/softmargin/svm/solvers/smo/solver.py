@@ -10,7 +10,7 @@ from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.native.simd import Precision
 from softmargin.svm.solvers.base import FULL_ACCURACY
-from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.dual import Dual
 from softmargin.svm.solvers.smo.features import Features
 from softmargin.svm.solvers.smo.kernel_matrix import kernel_matrix
 from softmargin.svm.solvers.smo.rounds import Rounds

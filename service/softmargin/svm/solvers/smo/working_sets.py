@@ -7,7 +7,7 @@ import numpy as np
 
 from softmargin.svm.arrays import Floats, Indices
 from softmargin.svm.native.simd import WIDEST
-from softmargin.svm.solvers.smo.dual import Dual
+from softmargin.svm.solvers.dual import Dual
 from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
 from softmargin.svm.solvers.smo.pairs import optimise_pairs
 

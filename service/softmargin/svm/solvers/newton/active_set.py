@@ -8,20 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats
+from softmargin.svm.arrays import Booleans, Floats, Indices
 from softmargin.svm.budget import Budget
 from softmargin.svm.native.compiling import compiled, inlined
 from softmargin.svm.native.simd import WIDEST
 from softmargin.svm.native.threads import CYCLES_BETWEEN_TICKS
-from softmargin.svm.solvers.smo.cholesky import (
-    append_column,
-    factorise,
-    remove_column,
-    solve,
-    solve_transposed,
-)
-from softmargin.svm.solvers.smo.dual import Dual
-from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
+from softmargin.svm.solvers.dual import Dual
+from softmargin.svm.solvers.newton.cholesky import append_column, factorise, remove_column, solve, solve_transposed
 
 
 class Finish(NamedTuple):
@@ -35,25 +28,21 @@ def largest_block(budget: Budget) -> int:
     return max(WIDEST, math.isqrt(budget.kernel_memory // 24) // WIDEST * WIDEST)
 
 
-def starting_cycles(size: int, rank: int, matrix: KernelMatrix) -> float:
-    return size**2 * matrix.cycles_per_value + size * rank**2 / 12
+def starting_cycles(size: int, rank: int, cycles_per_value: float) -> float:
+    """To make a block's kernel matrix and factor it."""
+    return size**2 * cycles_per_value + size * rank**2 / 12
 
 
-def finish(dual: Dual, matrix: KernelMatrix, size: int, tolerance: float, max_cycles: float) -> Finish:
-    """Move `dual.beta` to the optimum over `size` rows: the free ones, and the others that violate the most.
-
-    `dual.residual` is left as it was.
-    """
-    budget, free, violations = matrix.budget, dual.free(), dual.kkt_violations(dual.intercept())
+def choose_block(free: Booleans, violations: Floats, size: int) -> Indices:
+    """The free rows, if they fit, and the others that violate the most."""
     urgency = np.where(free, np.inf, violations) if np.count_nonzero(free) < size else violations
-    block = dual.part(np.sort(np.argpartition(-urgency, size - 1)[:size]))
-    found = optimise(block, matrix.block(block.rows), tolerance, max_cycles, budget)
-    dual.beta[block.rows] = block.beta
-    return found._replace(cycles=found.cycles + size**2 * matrix.cycles_per_value)
+    return np.sort(np.argpartition(-urgency, size - 1)[:size])
 
 
-def optimise(block: Dual, gram: Floats, tolerance: float, max_cycles: float, budget: Budget) -> Finish:
-    """Move the block to its own optimum, given its kernel matrix."""
+def optimise(
+    block: Dual, gram: Floats, cycles_per_value: float, tolerance: float, max_cycles: float, budget: Budget
+) -> Finish:
+    """Move the block to its own optimum, given its kernel matrix and what each value of that has cost."""
     size = len(block.rows)
     shift, ridge = float(np.median(gram.diagonal())) or 1.0, 4 * float(np.finfo(float).eps) * math.sqrt(size)
     upper, independent = factorise(gram, np.flatnonzero(block.free()), shift, ridge, budget)
@@ -67,7 +56,8 @@ def optimise(block: Dual, gram: Floats, tolerance: float, max_cycles: float, bud
         )  # fmt: skip
         pivots, cycles = pivots + taken, cycles + spent
         budget.tick()
-    return Finish(pivots, cycles + size * len(independent) ** 2 / 12, block.violation() if done else 0.0)
+    cycles += starting_cycles(size, len(independent), cycles_per_value)
+    return Finish(pivots, cycles, block.violation() if done else 0.0)
 
 
 @inlined
