@@ -46,7 +46,7 @@ def test_plain_rows_take_the_fast_way_and_keep_every_bit():
     points = random.normal(size=(900, 30)) * 10.0 ** random.integers(-300, 300, (900, 30))
     for indent in (None, 2):
         text = json.dumps({"C": 1, "points": points.tolist(), "labels": [1]}, indent=indent).encode()
-        data = dense_json.read_with_dense_points(text, json.loads)
+        data = dense_json.read_with_dense_points(text, text.count(b"["), json.loads)
         assert data.pop("points").tobytes() == points.tobytes()
         assert data == {"C": 1, "labels": [1]}
 

@@ -37,7 +37,7 @@ class Batches:
         if self._open.get(id(served)) is batch:
             del self._open[id(served)]
             with suppress(InvalidRequest):  # A row overflows. Scored alone, it fails only its own request.
-                batch.scores = served.score(np.concatenate(batch.parts))
+                batch.scores = served.score(np.concatenate(batch.parts) if len(batch.parts) > 1 else points)
         if batch.scores is None:
             return served.score(points)
         return Scores(batch.scores.values[rows], batch.scores.bounds[rows])

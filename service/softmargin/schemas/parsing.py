@@ -71,7 +71,11 @@ class Body(Generic[Schema]):
         if binary.is_binary(content):
             header, _ = binary.split_header(content)
             return len(header) <= _TINY_BYTES and _binary_memory(self._binary_parts(content)[1]) <= _SMALL_MEMORY
-        return len(content) <= _TINY_BYTES or _json_size(content)[1] <= _SMALL_MEMORY
+        return len(content) <= _TINY_BYTES or self._size[1] <= _SMALL_MEMORY
+
+    @cached_property
+    def _size(self) -> tuple[int, int]:
+        return _json_size(self.read())
 
     def parse(self) -> Schema:
         content = self.read()
@@ -86,17 +90,17 @@ class Body(Generic[Schema]):
         Budget(memory=self.rules.settings.max_memory).reserve(memory, "Reading this body")
 
     def _read_json(self, text: binary.Buffer) -> Any:
-        settings = self.rules.settings
-        surely_within_limits = min(_ARRAYS_BESIDE_ROWS, settings.max_memory // _BYTES_PER_CONTAINER)
-        if len(text) > _TINY_BYTES and len(text) > surely_within_limits:
-            n_arrays, memory = _json_size(text)
+        settings, n_arrays = self.rules.settings, 0
+        if len(text) > _FEW_POINTS_BYTES:
+            n_arrays, memory = self._size if text is self.content else _json_size(text)
+        if len(text) > _TINY_BYTES:
             if n_arrays > settings.max_rows + _ARRAYS_BESIDE_ROWS:
                 check_count(n_arrays, "rows and other arrays", settings, "max_rows")
             self._reserve(memory)
         try:
             text = bytes(text).removeprefix(b"\xef\xbb\xbf")
-            may_be_dense = len(text) > _FEW_POINTS_BYTES and issubclass(self.schema, Rows)
-            return (may_be_dense and read_with_dense_points(text, _from_json)) or _from_json(text)
+            may_be_dense = n_arrays > 0 and issubclass(self.schema, Rows)
+            return (may_be_dense and read_with_dense_points(text, n_arrays, _from_json)) or _from_json(text)
         except ValueError as error:
             reason = str(error).replace("recursion limit exceeded", "it is nested too deeply")
             raise InvalidRequest(f"The body cannot be read: {reason}. Send one JSON object in UTF-8.") from None
@@ -116,7 +120,7 @@ def _from_json(text: bytes) -> Any:
 
 
 def _json_size(text: binary.Buffer) -> tuple[int, int]:
-    """About how many arrays it has, and the bytes that reading it takes."""
+    """How often it has "[", which is about how many arrays it has, and the bytes that reading it takes."""
     characters = np.frombuffer(text, np.uint8)  # Ten times as fast as bytes.count.
     arrays, objects, values = (int(np.count_nonzero(characters == mark)) for mark in b"[{,")
     return arrays, values * _BYTES_PER_VALUE + (arrays + objects) * _BYTES_PER_CONTAINER
