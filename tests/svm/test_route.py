@@ -60,6 +60,12 @@ def test_the_route_of_training(problem, expected):
     assert names(problem) == expected
 
 
+def test_one_far_row_does_not_make_a_problem_stiff():
+    problem = dense(501, 2, kernel=Kernel("poly", 1.0, 2, 1.0))
+    problem.points[0] = 10
+    assert names(problem) == "smo, on_costly_factor"
+
+
 def test_a_loose_tolerance_needs_no_rational_finish():
     assert names(dense(20, 2), 1e-3) == "on_features, smo, high_precision"
 

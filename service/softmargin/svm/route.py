@@ -18,7 +18,7 @@ _RESCUE_ROWS = 500  # Up to here, high precision can take over where float64 fai
 _INTERIOR_FEATURES = 2500  # An interior-point step costs rows × features².
 _FEWEST_FEATURES = 32  # Below this, an interior-point step is little more than a pass over the rows.
 _LITTLE_WORK = 5e7  # Cycles: about 20 ms.
-_STIFF = 1e4  # From this C·K(x, x) on, SMO slows down, and the interior-point method does not.
+_STIFF = 1e4  # From this mean of C·K(x, x) on, SMO slows down, and the interior-point method does not.
 
 
 class Step(NamedTuple):
@@ -40,7 +40,7 @@ def route(data: Prepared, tolerance: float = FULL_ACCURACY) -> list[Step]:
         solvers = [coordinate_descent, on_features, smo] if _suits_descent(data) else [on_features, smo]
     elif data.kernel.type == "linear" and n_rows > SMALL_ROWS:
         solvers = [coordinate_descent, smo, on_costly_factor]
-    elif n_rows <= SMALL_ROWS or data.costs.max() * data.diagonal.max() >= _STIFF:
+    elif n_rows <= SMALL_ROWS or not _stiffness(data) < _STIFF:
         solvers = [on_cheap_factor, smo, on_costly_factor]
     else:
         solvers = [smo, on_costly_factor]
@@ -59,10 +59,14 @@ def _suits_descent(data: Prepared) -> bool:
     rival = interior_point_cycles(data.points)
     if n_rows <= SMALL_ROWS or n_features < _FEWEST_FEATURES or rival < _LITTLE_WORK:
         return False
-    # An α crosses its range in about C‖x‖² steps. Few have that far to go if the classes can be separated, as even
-    # random ones can with half as many features as rows.
-    stiffness = 0.0 if 2 * n_features >= n_rows else float(data.costs @ data.diagonal) / n_rows
+    # Few α have far to go if the classes can be separated, as even random ones can with half as many features as rows.
+    stiffness = 0.0 if 2 * n_features >= n_rows else _stiffness(data)
     return (10 + 2 * stiffness) * n_rows * cycles_per_row(data.points) < rival * 0.6
+
+
+def _stiffness(data: Prepared) -> float:
+    """About how many steps of its own an α takes to cross its range. It is not finite under a hard margin."""
+    return float(data.costs @ data.diagonal) / len(data.labels)
 
 
 def exact_is_promised(data: Prepared) -> bool:

@@ -33,6 +33,10 @@ def parallel_for(task: Callable[[slice], None], count: int, budget: Budget, cycl
     threads = budget.threads if cycles > _FEWEST_PARALLEL_CYCLES else 1
     n_slices = max(1 if threads == 1 else 4 * threads, int(min(count, cycles / CYCLES_BETWEEN_TICKS)))
     step = max(1, -(-count // n_slices))
+    if 0 < count <= step:  # Most calls are of this kind, and too short to pay for the rest.
+        task(slice(0, count))
+        budget.tick()
+        return
     starts = iter(range(0, count, step))
 
     def work() -> None:

@@ -39,7 +39,7 @@ class Dual:
 
     def hard_margin(self) -> bool:
         """Whether every multiple of a feasible β is feasible."""
-        return bool(np.isin((self.lower, self.upper), (-np.inf, 0, np.inf)).all())
+        return bool(np.isinf(self.upper - self.lower).all() and not np.minimum(self.upper, -self.lower).any())
 
     def part(self, places: Indices) -> "Dual":
         """A copy of some of the variables."""
@@ -63,7 +63,7 @@ class Dual:
 
     def moves_since(self, beta: Floats) -> tuple[Indices, Floats]:
         """The rows whose variables differ from these earlier values, and by how much."""
-        moved = np.flatnonzero(self.beta != beta)
+        moved = (self.beta != beta).nonzero()[0]
         return self.rows[moved], self.beta[moved] - beta[moved]
 
     def support(self) -> tuple[Indices, Floats]:
