@@ -5,6 +5,7 @@ value is an LLVM vector, which LLVM maps to whatever registers the processor has
 or with a number, and the functions below.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -35,10 +36,8 @@ def padded(count: int) -> int:
 
 def aligned_empty(shape: tuple[int, ...], precision: Precision) -> Reals:
     """An array that starts on a cache line, so that no load straddles two."""
-    size = math.prod(shape) * np.dtype(precision).itemsize
-    space = np.empty(size + 64, np.uint8)
-    start = -space.ctypes.data % 64
-    return space[start : start + size].view(precision).reshape(shape)
+    space = np.empty(math.prod(shape) + 16, precision)
+    return np.ndarray(shape, precision, space, -ctypes.addressof(ctypes.c_char.from_buffer(space.data)) % 64)
 
 
 class Vector(types.Type):  # type: ignore[misc]

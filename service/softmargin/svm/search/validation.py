@@ -20,7 +20,8 @@ from softmargin.svm.search.plan import Candidate, Metric, SearchPlan
 from softmargin.svm.search.scores import CostPath
 
 _FIT_SHARE = 0.2  # One fit may take this much of the remaining time, however many others wait.
-_FEWEST_ROWS, _FEWEST_ENTRIES = 1000, 50_000  # Smaller fits are mostly Python, and threads would fight for the GIL.
+# Rows × entries, the products in a kernel matrix. Smaller fits are mostly Python, and threads would fight for the GIL.
+_FEWEST_PRODUCTS = 5e7
 _LATE = "This kernel ran out of its share of the time, at this C or a lower one. Raise time_limit, or set scaling."
 
 
@@ -44,7 +45,7 @@ class Validation:
         self._fold = lru_cache(2)(lambda index: Fold.of(problem, held_out[index], features))
         self._costs = sorted(set(costs), key=lambda C: C or 0.0)
         self._n_fits = len(self._paths) * len(self._costs)
-        small = len(problem.labels) < _FEWEST_ROWS and problem.points.size < _FEWEST_ENTRIES
+        small = len(problem.labels) * problem.points.size < _FEWEST_PRODUCTS
         self._threads = 1 if small else min(budget.threads, len(self._paths))
 
         self._lock, self._learning = threading.Lock(), threading.Lock()

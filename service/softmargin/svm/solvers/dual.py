@@ -5,21 +5,43 @@ an optimum some b has r ≤ b on every row whose β can rise, and r ≥ b on eve
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from softmargin.svm.arrays import Booleans, Floats, Indices
-from softmargin.svm.native.compiling import compiled
+from softmargin.svm.native.compiling import compiled, inlined
+
+_VARIABLES = "float64[::1], " * 4
 
 
-@compiled("UniTuple(float64, 2)(float64[::1], float64[::1], float64[::1], float64[::1])")
-def _intercept_bounds(beta: Any, lower: Any, upper: Any, residual: Any) -> tuple[float, float]:
-    least, most = -np.inf, np.inf
+@inlined
+def kkt_violation(beta: float, lower: float, upper: float, excess: float) -> float:
+    """Of a row whose residual exceeds b by this much. It is negative where a bound holds with room."""
+    return max(excess if beta < upper else -np.inf, -excess if beta > lower else -np.inf)
+
+
+@compiled(f"UniTuple(float64, 3)({_VARIABLES})")
+def _intercepts(beta: Any, lower: Any, upper: Any, residual: Any) -> tuple[float, float, float]:
+    """The least that b may be, the most, and the best guess: the mean residual of the free rows, if there are any."""
+    least, most, total, n_free = -np.inf, np.inf, 0.0, 0
     for i in range(len(beta)):
-        least = max(least, residual[i] if beta[i] < upper[i] else -np.inf)
-        most = min(most, residual[i] if beta[i] > lower[i] else np.inf)
-    return least, most
+        rises, falls = beta[i] < upper[i], beta[i] > lower[i]
+        least, most = max(least, residual[i] if rises else -np.inf), min(most, residual[i] if falls else np.inf)
+        total, n_free = total + (residual[i] if rises & falls else 0.0), n_free + (rises & falls)
+    return least, most, total / n_free if n_free else (least + most) / 2
+
+
+@compiled(f"void({_VARIABLES} float64, float64[::1])")
+def _fill_violations(beta: Any, lower: Any, upper: Any, residual: Any, b: float, violations: Any) -> None:
+    for i in range(len(beta)):
+        violations[i] = kkt_violation(beta[i], lower[i], upper[i], residual[i] - b)
+
+
+class Survey(NamedTuple):
+    b: float
+    violation: float  # Of the worst pair of rows.
+    violations: Floats  # Of each row, at b.
 
 
 @dataclass
@@ -75,20 +97,16 @@ class Dual:
 
     def intercept_bounds(self) -> tuple[float, float]:
         """The least and the most that b may be. Short of an optimum the least is the greater."""
-        return _intercept_bounds(self.beta, self.lower, self.upper, self.residual)
+        return _intercepts(self.beta, self.lower, self.upper, self.residual)[:2]
 
     def violation(self) -> float:
         """How far the worst pair of rows is from the KKT conditions, in units of the margin."""
         least, most = self.intercept_bounds()
         return least - most
 
-    def intercept(self) -> float:
-        free = self.free()
-        return float(self.residual[free].mean()) if free.any() else sum(self.intercept_bounds()) / 2
-
-    def gap(self, b: float) -> float:
-        """The duality gap at b, with the largest α standing in for an infinite cost."""
-        excess = self.residual - b
+    def gap(self) -> float:
+        """The duality gap, with the largest α standing in for an infinite cost."""
+        excess = self.residual - self.survey().b
         room = np.where(excess > 0, self.upper - self.beta, self.beta - self.lower)
         return float(np.abs(excess) @ np.where(np.isinf(room), np.abs(self.beta).max(), room))
 
@@ -99,9 +117,8 @@ class Dual:
         if room[roomiest] > abs(drift):
             self.beta[roomiest] -= drift
 
-    def kkt_violations(self, b: float) -> Floats:
-        """By how much each row violates the KKT conditions at b. It is negative where a bound holds with room."""
-        excess = self.residual - b
-        return np.maximum(
-            np.where(self.beta < self.upper, excess, -np.inf), np.where(self.beta > self.lower, -excess, -np.inf)
-        )
+    def survey(self) -> Survey:
+        variables, violations = (self.beta, self.lower, self.upper, self.residual), np.empty(len(self.rows))
+        least, most, b = _intercepts(*variables)
+        _fill_violations(*variables, b, violations)
+        return Survey(b, least - most, violations)

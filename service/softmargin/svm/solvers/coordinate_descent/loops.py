@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 from softmargin.svm.native.compiling import compiled, inlined, unsigned
 from softmargin.svm.prepare.loops import SPANS
+from softmargin.svm.solvers.dual import kkt_violation
 
 _PREFETCHED = 64  # Entries at the start of a row. The processor finds the rest by itself.
 _RUN, _MANY_ROWS = 8, 8192
@@ -73,11 +74,6 @@ def _add(values: Any, columns: Any, starts: Any, ends: Any, row: int, weight: fl
             w[k] += factor * w.dtype.type(values[start + k])
 
 
-@inlined
-def _violation(beta: float, lower: float, upper: float, excess: float) -> float:
-    return max(excess if beta < upper else -np.inf, -excess if beta > lower else -np.inf)
-
-
 @compiled(
     f"void({_POINTS}, int64[::1], {_VECTOR}, {_VECTOR}, float32[::1], int16[:, ::1], {_VECTOR}, {_VECTOR})",
     reorder_sums=True,
@@ -114,21 +110,6 @@ def add_rows(values: Any, columns: Any, starts: Any, ends: Any, rows: Any, weigh
     for place in range(len(rows)):
         _prefetch_row(values, columns, starts, ends, rows[min(place + 2, len(rows) - 1)])
         _add(values, columns, starts, ends, rows[place], weights[place], w)
-
-
-@compiled(f"UniTuple(float64, 2)({', '.join([_VECTOR] * 5)}, boolean[::1])")
-def survey(beta: Any, lower: Any, upper: Any, residual: Any, violations: Any, free: Any) -> tuple[float, float]:
-    """Fills in `Dual.kkt_violations` and `free`, and returns `intercept` and `violation`, in a tenth of the time."""
-    total, n_free, least, most = 0.0, 0, -np.inf, np.inf
-    for i in range(len(beta)):
-        rises, falls = beta[i] < upper[i], beta[i] > lower[i]
-        free[i] = rises & falls
-        total, n_free = total + residual[i] * free[i], n_free + free[i]
-        least, most = max(least, residual[i] if rises else -np.inf), min(most, residual[i] if falls else np.inf)
-    b = total / n_free if n_free else (least + most) / 2
-    for i in range(len(beta)):
-        violations[i] = _violation(beta[i], lower[i], upper[i], residual[i] - b)
-    return b, least - most
 
 
 @compiled(f"int64({', '.join([_VECTOR] * 4)}, float64, float64, int64[::1])")
@@ -189,7 +170,7 @@ def sweep(
             i = unsigned(active[place])
             term = units[i] * _dot(values, columns, starts, ends, i, change) - imbalance * offsets[i] - offset_sum
             old, excess = beta[i], residual[i] - term - b - penalty * imbalance
-            own = _violation(old, lower[i], upper[i], excess)
+            own = kkt_violation(old, lower[i], upper[i], excess)
             if own >= threshold:
                 active[kept] = i
                 kept += 1

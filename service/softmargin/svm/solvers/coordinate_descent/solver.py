@@ -61,7 +61,7 @@ class _Descent:
         self.dual, self.w = Dual.at_zero(data.labels, costs), np.zeros(data.points.shape[1])
         # Where the costs are small t is too, and b could not otherwise travel as far as it must.
         self.penalty = max(_PENALTY * float(np.median(rows.norms[:: 1 + n_rows // 256])), 100 / costs.sum())
-        self.b, self.violation, self.free, self.violations = 0.0, 2.0, np.zeros(n_rows, bool), np.ones(n_rows)
+        self.b, self.violation, self.violations = 0.0, 2.0, np.ones(n_rows)
         self.drift = np.zeros(n_rows)  # How far each residual may have moved since it was made.
         self.changed = n_rows  # Rows that reached or left a bound in the last round.
         self.face: Face | None = None
@@ -96,7 +96,7 @@ class _Descent:
     def _round(self, violation: float, last_chance: bool) -> float:
         """Returns the violation that rounding leaves, if the round has found it, and else 0."""
         dual, floor, visits = self.dual, 0.0, 0
-        before, free, violations = dual.beta.copy(), self.free.copy(), self.violations
+        before, free, violations = dual.beta.copy(), dual.free(), self.violations
         n_free = int(np.count_nonzero(free))
         block = min(n_free + max(128, n_free // 8, 2 * self.changed), len(free))
         settled = self.changed < _SETTLED * n_free
@@ -111,7 +111,7 @@ class _Descent:
         else:
             visits = self._sweep(violations, _SETTLED_REDUCTION if settled else _REDUCTION)
         self._refresh(before, 2 * violation)
-        self.changed = int(np.count_nonzero((self.free != free) | (~free & (dual.beta != before))))
+        self.changed = int(np.count_nonzero((dual.free() != free) | (~free & (dual.beta != before))))
         digits = np.log10(violation / np.float64(self.violation))
         self.gradients_next = bool(visits > _STEPS_PER_DIGIT * n_free * digits if visits else digits > 0.3)
         self.newton_failed = by_newton and not digits > 0.3 and violation > _CLOSE  # Its block was too small.
@@ -174,18 +174,12 @@ class _Descent:
         stale, rough = np.empty(len(before), np.int64), max(_ROUGH, 2 * rows.rough_error(self.w))
         stale = stale[: loops.find_stale(dual.beta, before, self.violations, self.drift, drift, rough, stale)]
         dual.residual[stale] = self.labels.take(stale) - rows.rough_dots(stale, self.w)
-        self._survey()
+        self.b, self.violation, self.violations = dual.survey()
         if self.violation < rough:
             near = np.flatnonzero(self.violations > -rough)
             dual.residual[near] = self.labels[near] - rows.exact_dots(near, self.w)
-            self._survey()
+            self.b, self.violation, self.violations = dual.survey()
         self.cycles += self.round_cycles + len(stale) * rows.rough.cycles_per_row / 2
-
-    def _survey(self) -> None:
-        dual = self.dual
-        self.b, self.violation = loops.survey(
-            dual.beta, dual.lower, dual.upper, dual.residual, self.violations, self.free
-        )
 
 
 def _balance(dual: Dual) -> None:

@@ -44,7 +44,7 @@ def optimise(
 ) -> Finish:
     """Move the block to its own optimum, given its kernel matrix and what each value of that has cost."""
     size = len(block.rows)
-    shift, ridge = float(np.median(gram.diagonal())) or 1.0, 4 * float(np.finfo(float).eps) * math.sqrt(size)
+    shift, ridge = float(np.sort(gram.diagonal())[size // 2]) or 1.0, 4 * float(np.finfo(float).eps) * math.sqrt(size)
     upper, independent = factorise(gram, np.flatnonzero(block.free()), shift, ridge, budget)
     rank, members, scratch = len(independent), np.resize(independent, size), np.empty((2, size))
 

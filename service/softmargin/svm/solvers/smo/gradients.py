@@ -34,8 +34,8 @@ class GradientAscent:
         product = self._matrix.product_onto(dual.rows)
         while dual.violation() > self._target and self.cycles < self._max_cycles:
             self._report(dual)
-            b = dual.intercept()
-            face = dual.part(np.flatnonzero(dual.free() | (dual.kkt_violations(b) > 0)))
+            b, _, violations = dual.survey()
+            face = dual.part(np.flatnonzero(dual.free() | (violations > 0)))
             step = self._step_ignoring_bounds(face)
             for share in _SHORTENINGS:
                 moved = _projected(face, share * step, self._curvatures[face.rows])

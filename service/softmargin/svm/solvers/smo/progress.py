@@ -24,5 +24,5 @@ class Progress:
         self._due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
         total = float(np.abs(self._whole.beta).sum())
         if 0 < total < np.inf:
-            self._share = max(self._share, total / (total + in_play.gap(in_play.intercept())))
+            self._share = max(self._share, total / (total + in_play.gap()))
         self._budget.tick(self._share)

@@ -125,7 +125,7 @@ class Rounds:
         """Returns whether it ended at the optimum, as nearly as rounding allows."""
         dual, before, objective = self.dual, self.dual.copy(), self._objective()
         exact, max_cycles = self.exact, self.schedule.max_cycles
-        block = dual.part(active_set.choose_block(dual.free(), dual.kkt_violations(dual.intercept()), size))
+        block = dual.part(active_set.choose_block(dual.free(), dual.survey().violations, size))
         finish = active_set.optimise(
             block, exact.block(block.rows), exact.cycles_per_value, self.tolerance, max_cycles, exact.budget
         )
@@ -169,7 +169,8 @@ class Rounds:
 
     def _distances(self) -> Floats:
         """How far each row is from violating, wherever b may end. It is negative for a free row."""
-        return -self.dual.kkt_violations(self.dual.intercept()) - max(self.dual.violation(), 0.0)
+        _, violation, violations = self.dual.survey()
+        return -violations - max(violation, 0.0)
 
     def _refresh(self, rows: Indices) -> None:
         self._replace_residuals(rows, self.exact.product_onto(rows)(*self.dual.support()))

@@ -70,5 +70,5 @@ def solve(
             else:
                 rounds.refresh_near_rows()
             rounds.run()
-        dual = rounds.dual
-        return DualSolution(np.abs(dual.beta), dual.intercept(), steps + rounds.iterations, dual.violation())
+        b, violation, _ = rounds.dual.survey()
+        return DualSolution(np.abs(rounds.dual.beta), b, steps + rounds.iterations, violation)

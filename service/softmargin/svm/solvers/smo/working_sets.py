@@ -17,6 +17,7 @@ _LAST_BLOCK_REDUCTION = 0.01
 _STEPS_PER_ROW = 10
 _KEPT = 0.5
 _WORTH_SHRINKING = 0.75  # The share of rows still in play below which it pays to pack them anew.
+_FEW_ROWS = 320  # Packing fewer costs more than it saves.
 _CYCLES_PER_BLOCK = 5e5  # The interpreter's share.
 
 
@@ -47,7 +48,7 @@ class Ascent:
             rising = np.where(dual.beta < dual.upper, dual.residual, -np.inf)
             falling = np.where(dual.beta > dual.lower, dual.residual, np.inf)
             in_play = (rising >= most) | (falling <= least)  # The rest are in no violating pair.
-            if np.count_nonzero(in_play) < _WORTH_SHRINKING * len(in_play):
+            if len(in_play) > _FEW_ROWS and np.count_nonzero(in_play) < _WORTH_SHRINKING * len(in_play):
                 break
 
             if len(in_play) <= min(_LAST_BLOCK, self._fitting) or self._matrix.has_block(dual.rows):
