@@ -122,8 +122,13 @@ def _from_json(text: bytes) -> Any:
 def _json_size(text: binary.Buffer) -> tuple[int, int]:
     """How often it has "[", which is about how many arrays it has, and the bytes that reading it takes."""
     characters = np.frombuffer(text, np.uint8)  # Ten times as fast as bytes.count.
-    arrays, objects, values = (int(np.count_nonzero(characters == mark)) for mark in b"[{,")
-    return arrays, values * _BYTES_PER_VALUE + (arrays + objects) * _BYTES_PER_CONTAINER
+
+    def count(mark: str) -> int:
+        return int(np.count_nonzero(characters == ord(mark)))
+
+    # Most bodies are a single object, and a search for a second is six times as fast as a count.
+    arrays, objects = count("["), 1 if isinstance(text, bytes) and text.find(b"{", 1) < 0 else count("{")
+    return arrays, count(",") * _BYTES_PER_VALUE + (arrays + objects) * _BYTES_PER_CONTAINER
 
 
 def _binary_memory(arrays: NamedArrays) -> int:
