@@ -2,13 +2,14 @@
 
 import math
 import threading
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
 from softmargin.errors import SoftmarginError, TimeLimitExceeded
-from softmargin.svm.arrays import Floats
+from softmargin.svm.arrays import Floats, is_full, to_dense
 from softmargin.svm.budget import Budget, now
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.metrics import Counts, Ranking
@@ -37,6 +38,9 @@ class Validation:
         budget: Budget,
         features: FoldFeatures | None,
     ) -> None:
+        small = len(problem.labels) * max(problem.points.size, len(problem.labels)) < _FEWEST_PRODUCTS
+        if small and is_full(problem.points, 1):  # Or each fit would slice it in SciPy, and then make it dense.
+            problem = replace(problem, points=to_dense(problem.points))
         self._problem, self._metric, self._budget = problem, plan.metric, budget
         self._weights = problem.weights
         self._held_out = held_out = held_out_rows(problem, plan.folds, plan.seed)
@@ -45,7 +49,6 @@ class Validation:
         self._fold = lru_cache(2)(lambda index: Fold.of(problem, held_out[index], features))
         self._costs = sorted(set(costs), key=lambda C: C or 0.0)
         self._n_fits = len(self._paths) * len(self._costs)
-        small = len(problem.labels) * problem.points.size < _FEWEST_PRODUCTS
         self._threads = 1 if small else min(budget.threads, len(self._paths))
 
         self._lock, self._learning = threading.Lock(), threading.Lock()

@@ -17,7 +17,7 @@ _LAST_BLOCK_REDUCTION = 0.01
 _STEPS_PER_ROW = 10
 _KEPT = 0.5
 _WORTH_SHRINKING = 0.75  # The share of rows still in play below which it pays to pack them anew.
-_FEW_ROWS = 320  # Packing fewer costs more than it saves.
+_FEW_ROWS = 320  # These are solved at once: packing fewer costs more than it saves.
 _CYCLES_PER_BLOCK = 5e5  # The interpreter's share.
 
 
@@ -52,7 +52,7 @@ class Ascent:
                 break
 
             if len(in_play) <= min(_LAST_BLOCK, self._fitting) or self._matrix.has_block(dual.rows):
-                chosen, reduction = np.arange(len(in_play)), _LAST_BLOCK_REDUCTION
+                chosen, reduction = np.arange(len(in_play)), _LAST_BLOCK_REDUCTION if len(in_play) > _FEW_ROWS else 0.0
             else:
                 size = min(self._matrix.working_set, self._fitting)
                 chosen, reduction = _working_set(rising, falling, chosen, size), _BLOCK_REDUCTION
