@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Indices
+from softmargin.svm.arrays import Booleans, Floats, Indices
+from softmargin.svm.native.compiling import compiled
 from softmargin.svm.native.simd import WIDEST
 from softmargin.svm.solvers.dual import Dual
 from softmargin.svm.solvers.smo.kernel_matrix import KernelMatrix
@@ -45,9 +47,8 @@ class Ascent:
             if not self._unfinished(least - most):
                 return
             self._report(dual)
-            rising = np.where(dual.beta < dual.upper, dual.residual, -np.inf)
-            falling = np.where(dual.beta > dual.lower, dual.residual, np.inf)
-            in_play = (rising >= most) | (falling <= least)  # The rest are in no violating pair.
+            rises, falls = dual.beta < dual.upper, dual.beta > dual.lower
+            in_play = rises & (dual.residual >= most) | falls & (dual.residual <= least)  # Those in a violating pair.
             if len(in_play) > _FEW_ROWS and np.count_nonzero(in_play) < _WORTH_SHRINKING * len(in_play):
                 break
 
@@ -55,7 +56,7 @@ class Ascent:
                 chosen, reduction = np.arange(len(in_play)), _LAST_BLOCK_REDUCTION if len(in_play) > _FEW_ROWS else 0.0
             else:
                 size = min(self._matrix.working_set, self._fitting)
-                chosen, reduction = _working_set(rising, falling, chosen, size), _BLOCK_REDUCTION
+                chosen, reduction = _working_set(dual.residual, rises, falls, chosen, size), _BLOCK_REDUCTION
             block = dual.part(chosen)
             reduction = max(reduction, 0.9 * self._target / (least - most))
             max_steps = _STEPS_PER_ROW * max(self._matrix.working_set, len(chosen) // 2)
@@ -80,12 +81,28 @@ class Ascent:
         self.cycles += self._matrix.product_cycles(len(aside), len(sources))
 
 
-def _working_set(rising: Floats, falling: Floats, last: Indices, size: int) -> Indices:
+def _working_set(residual: Floats, rises: Booleans, falls: Booleans, last: Indices, size: int) -> Indices:
     """The rows that most want to rise and to fall, with some that the last block left free, which stops zigzagging."""
-    kept = last[np.isfinite(rising[last] - falling[last])][-int(size * _KEPT) :]
-    rising[kept], falling[kept] = -np.inf, np.inf
+    kept = last[rises[last] & falls[last]][-int(size * _KEPT) :]
+    rises[kept] = falls[kept] = False
     half = (size - len(kept)) // 2
-    new = np.zeros(len(rising), bool)
-    new[np.argpartition(-rising, half)[:half]] = new[np.argpartition(falling, half)[:half]] = True
-    new[kept] = False
+    keys, rows = np.full((2, half), -np.inf), np.empty((2, half), np.intp)
+    _keep_largest(residual, rises, keys[0], rows[0])
+    _keep_largest(-residual, falls, keys[1], rows[1])
+    new = np.zeros(len(residual), bool)
+    new[rows[keys > -np.inf]] = True
     return np.concatenate([kept, np.flatnonzero(new)])
+
+
+@compiled("void(float64[::1], boolean[::1], float64[::1], int64[::1])")
+def _keep_largest(values: Any, eligible: Any, keys: Any, rows: Any) -> None:
+    """`keys` is a heap with its least at the top. This takes a fifth of the time of argpartition."""
+    for row, value in enumerate(values):
+        if (value > keys[0]) & eligible[row]:
+            at, child = 0, 1
+            while child < len(keys):
+                child += keys[min(child + 1, len(keys) - 1)] < keys[child]
+                if keys[child] >= value:
+                    break
+                keys[at], rows[at], at, child = keys[child], rows[child], child, 2 * child + 1
+            keys[at], rows[at] = value, row
