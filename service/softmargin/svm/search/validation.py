@@ -41,6 +41,7 @@ class Validation:
         small = len(problem.labels) * max(problem.points.size, len(problem.labels)) < _FEWEST_PRODUCTS
         if small and is_full(problem.points, 1):  # Or each fit would slice it in SciPy, and then make it dense.
             problem = replace(problem, points=to_dense(problem.points))
+        budget = replace(budget, threads=1) if small else budget
         self._problem, self._metric, self._budget = problem, plan.metric, budget
         self._weights = problem.weights
         self._held_out = held_out = held_out_rows(problem, plan.folds, plan.seed)
@@ -49,7 +50,7 @@ class Validation:
         self._fold = lru_cache(2)(lambda index: Fold.of(problem, held_out[index], features))
         self._costs = sorted(set(costs), key=lambda C: C or 0.0)
         self._n_fits = len(self._paths) * len(self._costs)
-        self._threads = 1 if small else min(budget.threads, len(self._paths))
+        self._threads = min(budget.threads, len(self._paths))
 
         self._lock, self._learning = threading.Lock(), threading.Lock()
         self._outcomes: dict[tuple[Kernel, float | None, int], float | SoftmarginError] = {}

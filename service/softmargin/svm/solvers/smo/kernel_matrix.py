@@ -129,7 +129,7 @@ class NarrowMatrix(_ComputedMatrix):
         width = panels.shape[2]
 
         def sums_of(sources: Indices, weights: Reals) -> Reals:
-            sums = np.zeros_like(offsets)
+            sums = np.zeros(len(offsets), self.precision)
 
             def add(part: slice) -> None:
                 span = slice(part.start * width, part.stop * width)
