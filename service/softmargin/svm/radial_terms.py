@@ -91,9 +91,10 @@ def _totals_by_tiles(placed: Placed, weights: Floats, budget: Budget) -> Floats:
     def totals_of(task: tuple[slice, int]) -> tuple[Floats, Floats]:
         rows, own = task
         of_rows, of_support = np.zeros((rows.stop - rows.start, 3)), np.zeros((3, n_support))
+        space = np.empty(len(of_rows) * padded(strips[0].stop))  # No strip is wider than the first.
         for index, strip in list(enumerate(strips))[max(own, 0) :]:
             width = strip.stop - strip.start
-            tile = np.empty((len(of_rows), padded(width)))
+            tile = space[: len(of_rows) * padded(width)].reshape(len(of_rows), padded(width))
             fills[index](rows, tile)
             _products_to_kernel(tile, norms[rows], np.resize(norms[strip], tile.shape[1]))
             of_rows += tile[:, :width] @ weights[:, strip].T
