@@ -120,6 +120,14 @@ def test_the_bound_holds_where_a_long_product_cancels(n_features):
     assert np.all(np.abs(values - 1) <= bounds)
 
 
+def test_a_few_rows_of_a_large_model_lie_within_their_bounds():
+    support = np.random.default_rng(0).normal(size=(701, 1500))
+    model = KernelModel(0.0, 1.0, Kernel("rbf", 200 / 1500), support, np.arange(1.0, 702))
+    for rows in (slice(700, 701), slice(0, 3), slice(5, None, 44)):
+        values, bounds = model.score(support[rows])
+        assert np.all(np.abs(values - model.coefficients[rows]) <= bounds)
+
+
 def test_mirrored_support_vectors_tie_on_their_mirror():
     random = np.random.default_rng(0)
     half, coefficients, points = random.normal(size=(600, 30)), random.random(600), random.normal(size=(200, 30))

@@ -3,6 +3,9 @@
 BLAS adds up every entry of a matrix product in the same order, except in the rows and columns that are left over
 from its register blocks, and where it cuts a long sum. So both factors are padded, and long sums are cut here.
 This holds on one thread of BLAS, as in the service. More threads cut the rows at places of their own.
+
+A matrix product first copies its factors, and so takes one row three times as long as reading the vectors does. Where
+that is milliseconds, up to FEW_ROWS are multiplied one by one. They then round alike, but not as more rows would.
 """
 
 from collections.abc import Iterator
@@ -11,6 +14,8 @@ import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, blocks, is_sparse, to_dense, to_sparse
 
+FEW_ROWS = 16
+_LARGE, _STRIP = 1 << 20, 32  # Entries of all the vectors; and the vectors that stay in the cache for each row's turn.
 _BLOCK_ROWS, _BLOCK_COLUMNS, _LONGEST_SUM = 4, 8, 256
 _NARROW = 128  # Features. With more, a product needs more rows at once to pay for reading the vectors.
 _ENTRIES = 1 << 15  # Of a piece that is handed on, which stays in the cache with the temporaries made from it.
@@ -46,8 +51,14 @@ class Tiles:
             widest = max(widest, n_vectors // 8)
         self._rows_at_once *= max(1, widest // n_vectors)
         self._sums = even_blocks(n_dense, _LONGEST_SUM)
+        self._is_large = dense.size >= _LARGE
+        multiple = _STRIP if self._is_large else _BLOCK_COLUMNS
         self._tiles = [
-            (part, _padded(dense[part], _BLOCK_COLUMNS).T.copy(), None if rare is None else to_sparse(rare[part].T))
+            (
+                part,
+                _padded(dense[part], multiple).T.copy("F" if self._is_large else "C"),
+                None if rare is None else to_sparse(rare[part].T),
+            )
             for part in even_blocks(n_vectors, widest)
         ]
         self._widest = max(tile.shape[1] for _, tile, _ in self._tiles)
@@ -64,9 +75,13 @@ class Tiles:
             height, dense = len(dense), _padded(dense, _BLOCK_ROWS)
             for part, tile, rare_tile in self._tiles:
                 products = buffer[: len(dense) * tile.shape[1]].reshape(len(dense), -1)
-                np.matmul(dense[:, first_sum], tile[first_sum], out=products)
-                for terms in later_sums:
-                    products += dense[:, terms] @ tile[terms]
+                if self._is_large and n_rows <= FEW_ROWS:
+                    by_strip = np.matvec(tile.T.reshape(-1, 1, _STRIP, len(tile)), dense[:height])
+                    products[:height] = by_strip.swapaxes(0, 1).reshape(height, -1)
+                else:
+                    np.matmul(dense[:, first_sum], tile[first_sum], out=products)
+                    for terms in later_sums:
+                        products += dense[:, terms] @ tile[terms]
                 products = products[:height, : part.stop - part.start]
                 if rare is not None and rare_tile is not None:
                     products += to_dense(rare @ rare_tile)
