@@ -91,9 +91,9 @@ class Declaration:
 
     @property
     def sentence(self) -> str:
-        if not self.field.description:
+        if not (description := self.schema.get("description")):
             raise SystemExit(f"The option {self.name} needs a docstring: it is its help, and its line in the manual.")
-        return " ".join(self.field.description.split())
+        return " ".join(description.split())
 
     @property
     def objects(self) -> list[type[BaseModel]]:
@@ -178,7 +178,8 @@ def _options(request: type[BaseModel], outer: Shown, above: tuple[str, ...] = ()
         inner = Shown(panel=shown.panel or outer.panel, repeated=shown.repeated)
         if declared.name == "kernel":
             words = (word for form in declared.forms() for word in _words(form["properties"]["type"]))
-            as_type = replace(declared, schema={"enum": list(words), "default": declared.default["type"]})
+            schema = {"enum": list(words), "default": declared.default["type"], "description": declared.sentence}
+            as_type = replace(declared, schema=schema)
             yield _option(as_type, [*path, "type"], outer)
             for parameter, types in _kernel_parameters(declared):
                 yield replace(_option(parameter, [*path, parameter.name], inner), kernels=types)

@@ -5,12 +5,14 @@ import sys
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic_core import to_json
+import orjson
+
+_LINE = orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE
 
 
 def lines(level: str, message: str, records: list[dict[str, Any]]) -> str:
     shared = {"time": datetime.now(UTC), "level": level, "message": message}
-    return b"".join([to_json(shared | fields, fallback=str) + b"\n" for fields in records]).decode()
+    return b"".join([orjson.dumps(shared | fields, str, _LINE) for fields in records]).decode()
 
 
 class _JsonFormatter(logging.Formatter):

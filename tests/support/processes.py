@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
@@ -85,6 +86,14 @@ class Running:
         """The worker, once it has spent some time on a task. It must have been warm before."""
         before = {child: child.cpu_times().user for child in self.descendants()}
         return eventually(lambda: next((one for one in before if one.cpu_times().user > before[one] + 0.3), None))
+
+    @contextmanager
+    def paused(self):
+        os.kill(self.process.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self.process.pid, signal.SIGCONT)
 
     def kill(self):
         self.process.kill()

@@ -1,6 +1,5 @@
 """Commands for whoever runs the service."""
 
-import gc
 import os
 import sys
 from contextlib import closing
@@ -11,6 +10,7 @@ import typer
 
 from softmargin.cli.flags import Fields, Flags, with_flags
 from softmargin.cli.options import CHECK_FAILED
+from softmargin.starting import quick_imports
 
 if TYPE_CHECKING:
     from softmargin.store.integrity import Findings
@@ -20,12 +20,11 @@ if TYPE_CHECKING:
 @with_flags
 def serve(*, settings: Annotated[Fields, Flags("serve")]) -> None:
     """Start the HTTP service. These flags, and all further settings, are also SOFTMARGIN_* variables."""
-    gc.disable()  # Until the libraries are imported, which is a sixth faster that way.
-    from softmargin.server import running
-    from softmargin.settings import load_settings
+    with quick_imports():
+        from softmargin.server import running
 
     os.environ |= {f"SOFTMARGIN_{name.upper()}": str(value) for name, value in settings.items()}
-    running.serve(load_settings().workers)
+    running.serve()
 
 
 def worker() -> None:

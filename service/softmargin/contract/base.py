@@ -14,11 +14,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     ValidationError,
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import InitErrorDetails, PydanticCustomError
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError
 
 from softmargin.errors import TooLarge
 
@@ -50,15 +52,23 @@ def _field_docstrings(module: str) -> dict[tuple[str, str], str]:
 
 
 class Described(BaseModel):
-    """Makes each field's docstring its description. pydantic's own way would add 0.15 s to each process's start."""
+    """Makes each field's docstring its description. It is read only when needed, and not at each process's start."""
 
     model_config = ConfigDict(defer_build=True)
 
     @classmethod
-    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
-        docstrings = _field_docstrings(cls.__module__)
+    def description_of(cls, name: str) -> str | None:
+        owner = next(each for each in cls.__mro__ if name in inspect.get_annotations(each))
+        return _field_docstrings(owner.__module__).get((owner.__name__, name), cls.model_fields[name].description)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        schema = handler(core_schema)
+        properties = handler.resolve_ref_schema(schema)["properties"]
         for name, field in cls.model_fields.items():
-            field.description = docstrings.get((cls.__name__, name), field.description)
+            if text := cls.description_of(name):
+                properties[field.alias or name]["description"] = text
+        return schema
 
 
 class RequestSchema(Described):

@@ -1,6 +1,7 @@
 """Reads JSON that holds students' answers, so that one answer which the parser refuses does not fail the rest."""
 
 import json
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -24,14 +25,14 @@ def read_leniently(content: bytes | str) -> Any:
 class ClassBody(Body[Schema]):
     """The body of an assignment, whose numbers may be text such as "2/3"."""
 
-    def parse(self) -> Schema:
+    def parse(self, small_memory: float = math.inf) -> Schema:
         body = Body(self.schema, self.content, replace(self.rules, read_number=_read_number))
         try:
-            return body.parse()
+            return body.parse(small_memory)
         except InvalidRequest as error:
             if error.errors or (mended := _mended(bytes(self.read()))) is None:
                 raise
-        return replace(body, content=mended).parse()
+        return replace(body, content=mended).parse(small_memory)
 
 
 def _read_number(text: str) -> float:

@@ -1,8 +1,9 @@
 """From the bytes of a JSON or binary body to a request, or to an error that points at each fault."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -59,7 +60,11 @@ class Rules:
     read_number: Callable[[str], float] | None = None  # For the numbers of a question that are written as text.
 
 
-@dataclass(frozen=True)
+class _NotSmall(Exception):
+    pass
+
+
+@dataclass
 class Body(Generic[Schema]):
     """A request that is not parsed yet, so that a large one can be handed to another process first."""
 
@@ -71,60 +76,58 @@ class Body(Generic[Schema]):
         """The bytes of the body. A file is mapped into memory, so that its arrays are never copied."""
         return MappedFile.of(self.content) if isinstance(self.content, Path) else self.content
 
-    @cached_property
-    def is_small(self) -> bool:
-        """Whether the serving process may parse it, without holding up other requests."""
-        if isinstance(content := self.content, Path) or len(content) > _SMALL_BYTES:
-            return False
-        if binary.is_binary(content):
-            header, _ = binary.split_header(content)
-            return len(header) <= _TINY_BYTES and _binary_memory(self._binary_parts(content)[1]) <= _SMALL_MEMORY
-        return len(content) <= _TINY_BYTES or self._size[1] <= _SMALL_MEMORY
-
-    @cached_property
-    def _size(self) -> tuple[int, int]:
-        return _json_size(self.read())
-
-    def parse(self) -> Schema:
-        content = self.read()
-        data = self._read_binary(content) if binary.is_binary(content) else self._read_json(content)
+    def parse_if_small(self) -> Schema | None:
+        """The request, unless parsing it would hold up the serving process's other requests."""
+        if isinstance(self.content, Path) or len(self.content) > _SMALL_BYTES:
+            return None
         try:
-            return self.schema.model_validate(data, context=self.rules)
+            return self.parse(_SMALL_MEMORY)
+        except _NotSmall:
+            return None
+
+    def parse(self, small_memory: float = math.inf) -> Schema:
+        content = self.read()
+        data = (self._read_binary if binary.is_binary(content) else self._read_json)(content, small_memory)
+        try:
+            request: Schema = self.schema.__pydantic_validator__.validate_python(data, context=self.rules)
         except ValidationError as error:
             found = error.errors(include_url=False, include_input=False)
             raise invalid_request(Fault(_pointer(fault, data), _explain(fault)) for fault in found) from None
+        return request
 
-    def _reserve(self, memory: int) -> None:
-        Budget(memory=self.rules.settings.max_memory).reserve(memory, "Reading this body")
+    def _admit(self, n_arrays: int, memory: int, small_memory: float) -> None:
+        settings = self.rules.settings
+        if memory > small_memory:
+            raise _NotSmall
+        if n_arrays > settings.max_rows + _ARRAYS_BESIDE_ROWS:
+            check_count(n_arrays, "rows and other arrays", settings, "max_rows")
+        Budget(memory=settings.max_memory).reserve(memory, "Reading this body")
 
-    def _read_json(self, text: binary.Buffer) -> Any:
-        settings, n_arrays = self.rules.settings, 0
-        if len(text) > _FEW_POINTS_BYTES:
-            n_arrays, memory = self._size if text is self.content else _json_size(text)
-        if len(text) > _TINY_BYTES:
-            if n_arrays > settings.max_rows + _ARRAYS_BESIDE_ROWS:
-                check_count(n_arrays, "rows and other arrays", settings, "max_rows")
-            self._reserve(memory)
+    def _read_json(self, text: binary.Buffer, small_memory: float) -> Any:
+        if len(text) > _SMALL_BYTES:  # A shorter one is measured without its dense points, which is quicker.
+            self._admit(*_json_size(text), small_memory)
         try:
             text = bytes(text).removeprefix(b"\xef\xbb\xbf")
-            may_be_dense = n_arrays > 0 and issubclass(self.schema, Rows)
-            return (may_be_dense and read_with_dense_points(text, _from_json)) or _from_json(text)
+            if len(text) > _FEW_POINTS_BYTES and issubclass(self.schema, Rows):
+                data = read_with_dense_points(text, partial(self._from_json, small_memory=small_memory))
+                if data is not None:
+                    self._admit(0, _arrays_memory({"points": data["points"]}), small_memory)
+                    return data
+            return self._from_json(text, small_memory)
         except ValueError as error:
             reason = str(error).replace("recursion limit exceeded", "it is nested too deeply")
             raise InvalidRequest(f"The body cannot be read: {reason}. Send one JSON object in UTF-8.") from None
 
-    def _binary_parts(self, content: binary.Buffer) -> tuple[bytes, NamedArrays]:
+    def _from_json(self, text: bytes, small_memory: float) -> Any:
+        if _TINY_BYTES < len(text) <= _SMALL_BYTES:
+            self._admit(*_json_size(text), small_memory)
+        return from_json(text, allow_inf_nan=True, cache_strings="keys")  # NaN passes, so that validation points at it.
+
+    def _read_binary(self, content: binary.Buffer, small_memory: float) -> Any:
         header, data = binary.split_header(content)
-        return binary.read_arrays(self._read_json(header), data)
-
-    def _read_binary(self, content: binary.Buffer) -> Any:
-        fields, arrays = self._binary_parts(content)
-        self._reserve(_binary_memory(arrays))
-        return binary.with_arrays(self._read_json(fields), arrays)
-
-
-def _from_json(text: bytes) -> Any:
-    return from_json(text, allow_inf_nan=True, cache_strings="keys")  # NaN passes, so that validation can point at it.
+        fields, arrays = binary.read_arrays(self._read_json(header, small_memory), data)
+        self._admit(0, _arrays_memory(arrays), small_memory)
+        return binary.with_arrays(self._read_json(fields, small_memory), arrays)
 
 
 def _json_size(text: binary.Buffer) -> tuple[int, int]:
@@ -139,7 +142,7 @@ def _json_size(text: binary.Buffer) -> tuple[int, int]:
     return arrays, count(",") * _BYTES_PER_VALUE + (arrays + objects) * _BYTES_PER_CONTAINER
 
 
-def _binary_memory(arrays: NamedArrays) -> int:
+def _arrays_memory(arrays: NamedArrays) -> int:
     """Points become float64, and other arrays lists. Each row costs the Python objects of its answer."""
     return sum(
         array.size * (8 if binary.is_of_points(name) else _BYTES_PER_VALUE)

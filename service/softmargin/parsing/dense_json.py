@@ -8,8 +8,8 @@ import ctypes
 import re
 import secrets
 import struct
+import threading
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,9 +25,8 @@ except ImportError:  # It has wheels only for Linux on x86-64.
 
 _START = re.compile(rb'"points"[ \t\r\n]*:[ \t\r\n]*(\[)')
 _BETWEEN_ROWS = re.compile(rb"\][ \t\r\n]*,")
-# A parser needs many times the memory of what it reads at once. At twice this size, malloc returns that memory to the
-# system after each request, which makes scoring 1,000 rows take half as long again.
-_PIECE_BYTES = 1 << 16
+_PIECE_BYTES = 1 << 18  # A parser needs up to twelve times the memory of what it reads at once.
+_THREAD = threading.local()  # Each keeps its parser, whose memory would take longer to get anew than to fill.
 _LENGTH_BITS = (1 << 56) - 1  # Of the tape's first word.
 _FLOAT, _INTEGER, _BRACKETS = ord("d") << 56, ord("l") << 56, np.frombuffer(b"[]", np.uint8)
 _Memory = ctypes.c_char * (1 << 40)  # Of any length. ctypes would keep a type for each length for ever.
@@ -52,7 +51,7 @@ def read_with_dense_points(text: bytes, parse: Callable[[bytes], Any]) -> dict[s
 
 def _matrix(text: bytes, start: int, end: int) -> Floats:
     """The rows between these positions, which hold no string."""
-    read_rows = _rows_by_orjson if cysimdjson is None else partial(_rows_by_simdjson, cysimdjson.JSONParser())
+    read_rows = _rows_by_orjson if cysimdjson is None else _rows_by_simdjson
     numbers, widths, view = bytearray(), set[int](), memoryview(text)
     while start <= end:
         gap = _BETWEEN_ROWS.search(text, start + _PIECE_BYTES, end)
@@ -71,13 +70,16 @@ def _rows_by_orjson(text: bytes) -> Floats:
     return matrix(orjson.loads(text))
 
 
-def _rows_by_simdjson(parser: Any, text: bytes) -> Floats:
+def _rows_by_simdjson(text: bytes) -> Floats:
     """Reads simdjson's "tape" of 64-bit words, and so makes no Python object for any number.
 
     With orjson in its place, scoring 1,000 rows takes 40% more CPU time. On the tape, a bracket is one word with that
     character in its top byte. A number is two: one with "d" for a float or "l" for an integer, and then its value.
     """
+    parser = vars(_THREAD).pop("parser", None) or cysimdjson.JSONParser()
     rows = parser.parse(text)
+    if len(text) < 2 * _PIECE_BYTES:  # A single row can be far longer.
+        _THREAD.parser = parser
     # A simdjson element starts with a pointer to its document, and that with one to its tape. The version is pinned.
     address = _word_at(_word_at(rows.get_addr()))
     memory: Any = _Memory.from_address(address)

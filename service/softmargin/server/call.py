@@ -4,21 +4,22 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeAlias, TypeVar, TypeVarTuple, cast, overload
 
 from fastapi import Depends, Request
 from pydantic import BaseModel
 from starlette.responses import Response
-from starlette.types import Receive
 
 from softmargin.contract import binary
 from softmargin.contract.rows import Rows
 from softmargin.errors import TooLarge, UnsupportedMediaType
 from softmargin.models.context import Context, perform
 from softmargin.models.scoring import Tally
-from softmargin.parsing.body import Body, Rules, Schema
+from softmargin.parsing.body import Body, Schema
 from softmargin.server.access import Caller, Headers
+from softmargin.server.protocol import Exchange
 from softmargin.server.service import Service
 from softmargin.server.spool import UNCOUNTED_BYTES, SpooledRequest
 from softmargin.server.workers.scheduler import Scheduler
@@ -26,7 +27,7 @@ from softmargin.server.workers.worker import Abandoned, cancel_when
 
 # The largest bodies that an express worker takes. Nothing interrupts the reading of one, so that must be quick.
 _EXPRESS_FIT_BYTES, _EXPRESS_DATA_BYTES = 1 << 20, 20 << 20
-_BINARY = binary.MEDIA_TYPE.encode()
+_JSON, _BINARY = b"application/json", binary.MEDIA_TYPE.encode()
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -66,12 +67,24 @@ def json_response(content: bytes, status: int = 200, headers: dict[str, str] | N
     return Response(content, status, headers, "application/json")
 
 
+@lru_cache(16)
+def _media_type(content_type: bytes) -> bytes:
+    media_type = content_type.partition(b";")[0].strip().lower()
+    return _JSON if media_type.endswith(b"+json") else media_type
+
+
+def is_plain_body(headers: Headers, content: bytes) -> bool:
+    """Whether a body of rows is not compressed, and is of the type that its headers state."""
+    stated = _media_type(headers.get(b"content-type", _JSON))
+    return b"content-encoding" not in headers and (stated == _JSON or (stated == _BINARY and binary.is_binary(content)))
+
+
 @dataclass(slots=True)
 class Call:
     service: Service
     caller: Caller
     headers: Headers  # Names in lower case.
-    receive: Receive
+    exchange: Exchange
     spooled: SpooledRequest
     received: int = 0  # Bytes of the body.
     counts: tuple[str, Tally] | None = None  # A model's name, and what this request adds to its metrics.
@@ -83,12 +96,14 @@ class Call:
             if self.headers.get(b"content-encoding", b"identity") != b"identity":
                 raise UnsupportedMediaType("Send the body uncompressed, with no Content-Encoding.")
             self._admit(int(self.headers.get(b"content-length", 0)), setting)
-        message = await self.receive()
-        if message["type"] == "http.disconnect":
+        exchange = self.exchange
+        chunk = exchange.take_waiting()
+        if exchange.more_body and not chunk:
+            chunk = (await exchange.receive()).get("body")
+        if exchange.disconnected:
             raise Abandoned
-        chunk: bytes = message.get("body", b"")
         self.received += len(chunk)
-        self._has_whole_body = not message.get("more_body")
+        self._has_whole_body = not exchange.more_body
         self._admit(self.received, setting)
         return chunk
 
@@ -117,13 +132,13 @@ class Call:
         self, schema: type[Schema], kind: type[Body[Schema]] = Body, *, to_store: bool = False
     ) -> Body[Schema]:
         """Receives the request's body. With `to_store`, a large binary body is written where the store can keep it."""
-        media_type = self.headers.get(b"content-type", b"application/json").partition(b";")[0].strip().lower()
+        media_type = _media_type(self.headers.get(b"content-type", _JSON))
         in_binary = media_type == _BINARY and issubclass(schema, Rows)
-        if not in_binary and media_type != b"application/json" and not media_type.endswith(b"+json"):
+        if not in_binary and media_type != _JSON:
             raise UnsupportedMediaType("Send JSON, with the header 'Content-Type: application/json'.")
         store_folder = self.service.store.database.folder if to_store and in_binary else None
         content = await self.content("max_upload" if in_binary else "max_body", store_folder)
-        body = kind(schema, content, Rules(self.service.settings, self.caller.may_use_datasets))
+        body = kind(schema, content, self.service.rules[self.caller.may_use_datasets])
         if in_binary:
             binary.check_start(body.read())
         return body
@@ -142,8 +157,8 @@ class Call:
         A small body is validated first, so that its faults are reported without a wait for a worker.
         """
         for argument in arguments:
-            if isinstance(argument, Body) and argument.is_small:
-                argument.parse()
+            if isinstance(argument, Body):
+                argument.parse_if_small()
         return await self.in_worker(
             self.service.fit_workers, operation, *arguments, is_short=self.received <= _EXPRESS_FIT_BYTES
         )
@@ -159,9 +174,9 @@ class Call:
     @runner
     async def by_size(self, operation: Callable[..., object], body: Body[Any], *arguments: object) -> Any:
         """Runs in a thread if the body is small and names no data set, and otherwise in a data worker."""
-        if body.is_small and (request := body.parse()).dataset is None:
+        if (request := body.parse_if_small()) is not None and request.dataset is None:
             return await self.in_thread(operation, request, *arguments)
-        return await self.in_worker(self.service.data_workers, operation, body, *arguments, is_short=not body.is_small)
+        return await self.in_worker(self.service.data_workers, operation, body, *arguments, is_short=request is None)
 
     async def in_worker(
         self, workers: Scheduler, operation: Callable[..., object], *arguments: object, is_short: bool = False
@@ -175,7 +190,7 @@ class Call:
         return await cancel_when(self._hang_up(), work)
 
     async def _hang_up(self) -> None:
-        while (await self.receive())["type"] != "http.disconnect":
+        while (await self.exchange.receive())["type"] != "http.disconnect":
             pass
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple, get_origin
 
-from pydantic import BaseModel
 from pydantic_core import to_json
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
@@ -144,20 +143,3 @@ def form_options(form: PostedForm, options: type[Schema], rules: Rules) -> Schem
         elif given.setdefault(name, value) != value:
             raise InvalidRequest.at(f"/{name[:100]}", "This field is given twice. Send it once.")
     return Body(options, to_json(given), rules).parse()
-
-
-def takes_form(options: type[BaseModel], optional: Sequence[str] = (), **files: str) -> dict[str, Any]:
-    """Describes a multipart form for a route's `openapi_extra`.
-
-    `files` maps each file's name to its description. A file is required unless it is listed in `optional`.
-    """
-    schema = options.model_json_schema()
-    for field in schema["properties"].values():
-        # A form has no null: a field is there or it is not.
-        field |= field.pop("anyOf", [{}])[0]
-        field.pop("default", None)
-        # /docs fills in each field's example, and invents one such as "string" or 0. A blank field counts as left out.
-        field["examples"] = [[] if field.get("type") == "array" else ""]
-    parts = {name: {"type": "string", "format": "binary", "description": text} for name, text in files.items()}
-    schema |= {"properties": parts | schema["properties"], "required": [name for name in files if name not in optional]}
-    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}

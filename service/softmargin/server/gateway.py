@@ -2,28 +2,33 @@
 
 import asyncio
 import re
-import time
+from functools import lru_cache
 from random import getrandbits
 
 from fastapi import FastAPI
-from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
-from softmargin.errors import Busy, InvalidRequest
-from softmargin.server.access import Headers
-from softmargin.server.call import Call
+from softmargin.errors import Busy, InvalidRequest, SoftmarginError
+from softmargin.models.scoring import Scored
+from softmargin.parsing.body import Body
+from softmargin.server.batches import Batches, Outcome, SmallRequest
+from softmargin.server.call import Call, is_plain_body
 from softmargin.server.metrics import Metrics
 from softmargin.server.problems import problem_response
+from softmargin.server.protocol import Exchange, header_lines
 from softmargin.server.recorder import Recorder
 from softmargin.server.route_table import RouteTable
 from softmargin.server.routes import scoring
 from softmargin.server.service import Service
-from softmargin.server.spool import SpooledRequest
+from softmargin.server.spool import UNCOUNTED_BYTES, SpooledRequest
+from softmargin.server.versions import score_with_version
 from softmargin.server.workers.worker import Abandoned
 
 _PLAIN_ID = re.compile(rb"[\w.:-]{1,128}")
 _HUNG_UP = 499  # As nginx logs it.
-_NO_FRAMING = (b"x-frame-options", b"DENY")  # Another site could otherwise trick a user into a click on /docs.
+# In a frame, another site could trick a user into a click on /docs.
+_PRECAUTIONS = [(b"x-content-type-options", b"nosniff"), (b"x-frame-options", b"DENY")]
+_SCORED = header_lines([(b"x-request-id", b"%b"), *_PRECAUTIONS, (b"content-type", b"application/json")])
 _EMPTY_BODIES = (b"", b"{}", b"null")
 
 
@@ -31,41 +36,65 @@ class Gateway:
     def __init__(self, app: FastAPI, service: Service, metrics: Metrics) -> None:
         self.app = app
         self.service = service
-        self.routes = RouteTable(app)
+        self.routes = routes = RouteTable(app)
+        self._find = lru_cache(128)(lambda method, path: (routes.find(method, path), scoring.target(method, path)))
         self._recorder = Recorder(metrics, logs_requests=service.settings.log_level in ("debug", "info"))
+        self._batches = Batches(service, self._answer)
+        self._small_bytes = min(UNCOUNTED_BYTES, service.settings.max_body, service.settings.max_upload)
+
+    def take_into_batch(self, exchange: Exchange) -> bool:
+        """Takes a scoring request that is small, whole and in order so far. Any other is for `__call__`."""
+        scope = exchange.scope
+        route, target = self._find(scope["method"], scope["path"])
+        if target is None or exchange.more_body or exchange.n_waiting > self._small_bytes or scope["query_string"]:
+            return False
+        headers, content = exchange.headers, b"".join(exchange.pieces)
+        try:
+            caller = self.service.guard.admit(route.scopes, headers)
+        except SoftmarginError:
+            return False
+        if not is_plain_body(headers, content):
+            return False
+        body = Body(target.schema, content, self.service.rules[caller.may_use_datasets])
+        self._batches.add(SmallRequest(exchange, route.template, target.reference, target.steps, body))
+        return True
+
+    def _answer(self, small: SmallRequest, outcome: Outcome) -> None:
+        exchange = small.exchange
+        request_id = _identify(exchange)
+        if isinstance(outcome, Scored):
+            exchange.respond(200, _SCORED % request_id, outcome.content)
+            self._recorder.add(exchange, small.route, 200, (small.reference[0], outcome.tally))
+        else:
+            self._recorder.add(exchange, small.route, self._refuse(exchange, request_id, outcome), None)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        started = time.perf_counter()
-        method, path = scope["method"], scope["path"]
-        headers: Headers = dict(scope["headers"])
-        route = self.routes.find(method, path)
-        common = _common_headers(scope, headers)
+        method, exchange = scope["method"], scope.pop("exchange")
+        (route, target), request_id = self._find(method, scope["path"]), _identify(exchange)
         status, call = _HUNG_UP, None
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], *common, _NO_FRAMING]
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id), *_PRECAUTIONS]
             await send(message)
 
         try:
-            caller = self.service.guard.admit(route.scopes, headers)
-            call = Call(self.service, caller, headers, receive, SpooledRequest(self.service.spool))
+            caller = self.service.guard.admit(route.scopes, exchange.headers)
+            call = Call(self.service, caller, exchange.headers, exchange, SpooledRequest(self.service.spool))
             if scope["query_string"] and route.query is not None:
                 route.query.check(scope["query_string"])
             if method == "DELETE" and route.query is not None and await call.content() not in _EMPTY_BODIES:
                 raise InvalidRequest("A DELETE takes no body, since its path says what is deleted. Remove the body.")
-            # Through FastAPI's routing and dependencies, scoring one row takes more than twice the CPU time.
-            if method == "POST" and (match := scoring.PATH.fullmatch(path)):
-                content = await scoring.answer(call, *match.groups())
+            # FastAPI's routing and dependencies take more CPU time than scoring a hundred rows.
+            if target is not None:
+                scored = await score_with_version(call, target.steps, await call.body(target.schema), *target.reference)
                 status = 200
-                common += (b"content-length", b"%d" % len(content)), (b"content-type", b"application/json")
-                await send({"type": "http.response.start", "status": status, "headers": common})
-                await send({"type": "http.response.body", "body": content})
+                exchange.respond(status, _SCORED % request_id, scored.content)
             else:
                 scope["call"] = call
                 await self.app(scope, receive, send_with_headers)
@@ -74,26 +103,29 @@ class Gateway:
         except (Exception, asyncio.CancelledError) as error:
             if status != _HUNG_UP:
                 raise
-            await self._refusal(scope, error)(scope, receive, send_with_headers)
+            status = self._refuse(exchange, request_id, error)
         finally:
             if call is not None:
                 call.spooled.release()
-            seconds = time.perf_counter() - started
-            self._recorder.add(scope, route.template, status, seconds, None if call is None else call.counts)
+            self._recorder.add(exchange, route.template, status, None if call is None else call.counts)
 
-    def _refusal(self, scope: Scope, error: Exception | asyncio.CancelledError) -> Response:
+    def _refuse(self, exchange: Exchange, request_id: bytes, error: Exception | asyncio.CancelledError) -> int:
+        """Answers with the error, and returns its status."""
         if not isinstance(error, Exception):  # The server cancels what is still running at the end of its drain.
             error = Busy("The service is stopping. Send the request again.")
-        response = problem_response(scope, error)
+        response = problem_response(exchange.scope, error)
         if response.status_code == 405:  # Starlette names only the methods of the first route with this path.
-            response.headers["Allow"] = ", ".join(self.routes.methods_at(scope["path"]))
-        return response
+            response.headers["Allow"] = ", ".join(self.routes.methods_at(exchange.scope["path"]))
+        del response.headers["Content-Length"]
+        headers = header_lines([*response.raw_headers, (b"x-request-id", request_id), *_PRECAUTIONS])
+        exchange.respond(response.status_code, headers, bytes(response.body))
+        return response.status_code
 
 
-def _common_headers(scope: Scope, headers: Headers) -> list[tuple[bytes, bytes]]:
-    """Gives the request its id, and returns the headers that any answer to it has."""
-    request_id = headers.get(b"x-request-id")
+def _identify(exchange: Exchange) -> bytes:
+    """Gives the request its id, and returns it."""
+    request_id = exchange.headers.get(b"x-request-id")
     if request_id is None or not _PLAIN_ID.fullmatch(request_id):
         request_id = b"%016x" % getrandbits(64)
-    scope["request_id"] = request_id.decode()
-    return [(b"x-request-id", request_id), (b"x-content-type-options", b"nosniff")]
+    exchange.scope["request_id"] = request_id.decode()
+    return request_id

@@ -1,6 +1,7 @@
 """The OpenAPI schema. Routes read their own bodies, to parse large ones in a worker, and declare them here."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
@@ -40,13 +41,48 @@ def takes(schema: type[BaseModel]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
+class _Form(NamedTuple):
+    """Stands for its schema until the document is built, since making that would slow the start."""
+
+    options: type[BaseModel]
+    optional: Sequence[str]
+    files: dict[str, str]
+
+    def request_body(self) -> dict[str, Any]:
+        schema = self.options.model_json_schema()
+        for field in schema["properties"].values():
+            # A form has no null: a field is there or it is not.
+            field |= field.pop("anyOf", [{}])[0]
+            field.pop("default", None)
+            # /docs fills in each field's example, and invents one such as "string" or 0. A blank counts as left out.
+            field["examples"] = [[] if field.get("type") == "array" else ""]
+        parts = {name: {"type": "string", "format": "binary", "description": text} for name, text in self.files.items()}
+        required = [name for name in self.files if name not in self.optional]
+        schema |= {"properties": parts | schema["properties"], "required": required}
+        return {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+
+
+def takes_form(options: type[BaseModel], optional: Sequence[str] = (), **files: str) -> dict[str, Any]:
+    """The `openapi_extra` of a route whose body is a multipart form.
+
+    `files` maps each file's name to its description. A file is required unless it is listed in `optional`.
+    """
+    return {"requestBody": _Form(options, optional, files)}
+
+
+def _field_names(schema: type[BaseModel]) -> set[str]:
+    return {field.alias or name for name, field in schema.model_fields.items()}
+
+
 def body_fields(openapi_extra: dict[str, Any]) -> set[str]:
     """The fields of the JSON body or the form that a route declares."""
+    if isinstance(body := openapi_extra.get("requestBody", {}), _Form):
+        return _field_names(body.options) | body.files.keys()
     fields: set[str] = set()
-    for content in openapi_extra.get("requestBody", {}).get("content", {}).values():
+    for content in body.get("content", {}).values():
         schema = content["schema"]
         if "$ref" in schema:
-            fields.update(field.alias or name for name, field in _declared[schema["$ref"]].model_fields.items())
+            fields |= _field_names(_declared[schema["$ref"]])
         fields.update(schema.get("properties", ()))
     return fields
 
@@ -99,6 +135,8 @@ def build_schema(app: FastAPI) -> dict[str, Any]:
     for route in app.routes:
         if isinstance(route, APIRoute):
             route.operation_id = route.name
+            if isinstance(body := (route.openapi_extra or {}).get("requestBody"), _Form):
+                route.openapi_extra = {"requestBody": body.request_body()}
     schema = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
     scopes = {route.name: scopes_of(route.endpoint) for route in iter_route_contexts(app.routes)}
     for path, operations in schema["paths"].items():

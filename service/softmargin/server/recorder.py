@@ -2,14 +2,14 @@
 
 import asyncio
 import sys
+import time
 from collections import Counter, defaultdict
 from contextlib import suppress
-
-from starlette.types import Scope
 
 from softmargin import logs
 from softmargin.models.scoring import Tally
 from softmargin.server.metrics import Metrics
+from softmargin.server.protocol import Exchange
 
 _LINES_AT_ONCE = 16  # A pipe that several processes share keeps a write whole only up to 4 KiB.
 
@@ -22,7 +22,8 @@ class Recorder:
         self._tallies: list[tuple[str, Tally]] = []
         self._lines: list[dict[str, object]] = []
 
-    def add(self, scope: Scope, route: str, status: int, seconds: float, tally: tuple[str, Tally] | None) -> None:
+    def add(self, exchange: Exchange, route: str, status: int, tally: tuple[str, Tally] | None) -> None:
+        scope, seconds = exchange.scope, time.perf_counter() - exchange.started
         if not self._seconds:
             asyncio.get_running_loop().call_soon(self._record)
         self._seconds[scope["method"], route, status].append(seconds)

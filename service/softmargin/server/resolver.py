@@ -11,11 +11,9 @@ from softmargin.store.store import Store
 Reference = tuple[str, str]
 Result = TypeVar("Result")
 
-_MOST_ANSWERS = 64
-
 
 class Resolver:
-    """Lets requests that arrive together share one query of the store.
+    """Lets requests that arrive together share one query of a remote store.
 
     A request never uses a query that began before it arrived, which could have missed a write that its caller made.
     """
@@ -23,8 +21,6 @@ class Resolver:
     def __init__(self, store: Store) -> None:
         self._registry = store.registry
         self._is_local = store.database.is_local
-        self._n_queries = 0
-        self._answers: dict[Reference, tuple[int, Resolved]] = {}  # Each with the number of its query.
         self._sent: dict[Reference, asyncio.Task[Resolved]] = {}
         self._unsent: dict[Reference, asyncio.Task[Resolved]] = {}
 
@@ -45,22 +41,10 @@ class Resolver:
 
     async def resolve(self, name: str, ref: str) -> Resolved:
         if self._is_local:
-            return await self._resolve_locally((name, ref))
+            return self._registry.resolve(name, ref)
         if (name, ref) not in self._unsent:
             self._unsent[name, ref] = asyncio.create_task(self._query((name, ref)))
         return await asyncio.shield(self._unsent[name, ref])
-
-    async def _resolve_locally(self, reference: Reference) -> Resolved:
-        arrival = self._n_queries
-        await asyncio.sleep(0)  # The other requests of this turn of the loop note their arrival too.
-        number, resolved = self._answers.get(reference, (0, None))
-        if resolved is None or number <= arrival:
-            if len(self._answers) >= _MOST_ANSWERS:
-                self._answers.clear()
-            self._n_queries += 1
-            resolved = self._registry.resolve(*reference)
-            self._answers[reference] = self._n_queries, resolved
-        return resolved
 
     async def _query(self, reference: Reference) -> Resolved:
         if reference in self._sent:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from difflib import get_close_matches
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, get_args, get_origin
 from urllib.parse import parse_qs
@@ -89,7 +88,6 @@ _UNKNOWN_EXTENSION = Route("other", GRANTED_BY["predict"])
 class RouteTable:
     def __init__(self, app: FastAPI) -> None:
         self._routes: dict[str, list[tuple[re.Pattern[str], Route]]] = defaultdict(list)
-        self.find = lru_cache(maxsize=128)(self._find)
         for route in iter_route_contexts(app.routes):
             template = route.path or ""
             # FastAPI adds these routes itself.
@@ -99,7 +97,7 @@ class RouteTable:
             for method in route.methods or ("GET", "HEAD"):
                 self._routes[method].append((route.path_regex, Route(template, scopes, query)))
 
-    def _find(self, method: str, path: str) -> Route:
+    def find(self, method: str, path: str) -> Route:
         """The first route that matches, as in FastAPI's own routing."""
         matching = (route for pattern, route in self._routes.get(method, ()) if pattern.match(path))
         return next(matching, _UNKNOWN_EXTENSION if is_open_inference(path) else _UNKNOWN)

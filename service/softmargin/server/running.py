@@ -1,8 +1,6 @@
 """Runs the application under uvicorn."""
 
 import ctypes
-import gc
-import linecache
 import logging
 import os
 import platform
@@ -13,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from typing import Any
 
 import uvicorn
@@ -21,13 +19,14 @@ import uvicorn
 from softmargin.logs import configure_logging
 from softmargin.private_files import scratch_folder
 from softmargin.server.access import Guard
-from softmargin.server.protocol import UpgradeIgnoringProtocol
+from softmargin.server.protocol import Connection
 from softmargin.settings import Settings, load_settings
+from softmargin.starting import quick_imports
 from softmargin.store.store import Store
 
 # Requests are logged by the gateway. Forwarded headers are ignored, since nothing here depends on a caller's address.
 _OPTIONS: dict[str, Any] = {
-    "http": UpgradeIgnoringProtocol,
+    "http": Connection,
     "log_config": None,
     "access_log": False,
     "proxy_headers": False,
@@ -47,19 +46,15 @@ def _tune_malloc() -> None:
             ctypes.CDLL(None).mallopt(parameter, value)
 
 
+@quick_imports()
 def app_from_environment() -> Any:
-    gc.disable()  # Collecting during the imports finds next to nothing, and takes a sixth of the start.
     # Imported here, since prometheus_client decides at its import whether processes share their metrics.
     from softmargin.server.app import create_app
 
     settings = load_settings()
     configure_logging(settings.log_level)
     _tune_malloc()
-    app = create_app(settings)
-    linecache.clearcache()  # The schemas' source files were read for their fields' descriptions.
-    gc.freeze()  # Otherwise every full collection walks all the libraries' objects, and holds up requests.
-    gc.enable()
-    return app
+    return create_app(settings)
 
 
 @contextmanager
@@ -85,9 +80,10 @@ def _allow_many_connections() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
-def serve(processes: int) -> None:
+def serve() -> None:
     """Serves until SIGTERM or SIGINT, then drains."""
     settings = load_settings()
+    processes = settings.workers
     configure_logging(settings.log_level)
     # What would stop the start is found here, where it makes one plain message.
     Guard(settings)
@@ -97,11 +93,12 @@ def serve(processes: int) -> None:
     with ExitStack() as stack:
         if processes > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(stack.enter_context(scratch_folder()))
-        with _migrating_in_a_child(settings):
+        with closing(Store(settings)) as store:
+            is_current = store.is_current()
+        with nullcontext() if is_current else _migrating_in_a_child(settings):
             app = app_from_environment() if processes == 1 else None
         with closing(Store(settings)) as store:
             store.prepare()
-        gc.enable()
         uvicorn.run(
             app or f"{__name__}:app_from_environment",
             factory=app is None,

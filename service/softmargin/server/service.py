@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from softmargin.models.context import Context, start_fit_worker, start_worker
 from softmargin.models.training import run_job
+from softmargin.parsing.body import Rules
 from softmargin.private_files import clear_scratch
 from softmargin.server.access import Guard, count_keys
-from softmargin.server.batches import Batches
 from softmargin.server.resolver import Resolver
 from softmargin.server.spool import Spool
 from softmargin.server.workers.jobs import JobRunner
@@ -24,6 +24,7 @@ from softmargin.settings import Settings
 _DATA_WORKERS = 2
 _FITS_WAITING, _DATA_TASKS_WAITING = 16, 64  # A request behind more than these waits only for max_wait.
 _MOST_WAITING = 5000  # Each holds a connection, and perhaps one of PostgreSQL's 6,400 locks.
+_WARMING_DELAY = 0.1  # Seconds. The server starts to listen first, which the workers' imports would hold up.
 
 
 class Service:
@@ -39,7 +40,7 @@ class Service:
         self.context = Context(settings)
         self.store = self.context.store
         self.resolver = Resolver(self.store)
-        self.batches = Batches()
+        self.rules = {allowed: Rules(settings, allowed) for allowed in (False, True)}  # By `may_use_datasets`.
         self.spool = Spool(settings.max_spool)
         self.scoring_thread = ThreadPoolExecutor(1, "scoring")
         express, spare = 0 if transient else settings.express_workers, settings.spare_workers
@@ -56,19 +57,23 @@ class Service:
         runner = JobRunner(self.store.jobs, self.fit_workers, run_job)
         self.dispatcher = LocalDispatcher(self.store.database, runner, only_its_own=transient)
 
+    def _warm_workers(self) -> None:
+        if not self._transient:
+            self.fit_workers.keep_warm()
+            self.data_workers.start_a_spare()
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         self.store.prepare()
         clear_scratch()
-        if not self._transient:
-            self.fit_workers.keep_warm()
-            self.data_workers.start_a_spare()
+        warming = asyncio.get_running_loop().call_later(_WARMING_DELAY, self._warm_workers)
         dispatching = asyncio.create_task(self.dispatcher.run()) if self.store.database.is_local else None
         try:
             # The products made while serving are small, and threads would only wait for busy cores.
             with threadpool_limits(1):
                 yield
         finally:
+            warming.cancel()
             if dispatching is not None:
                 dispatching.cancel()
                 with suppress(asyncio.CancelledError):

@@ -1,5 +1,7 @@
 """Opens the store that the settings name."""
 
+from contextlib import suppress
+
 from softmargin.errors import ConfigurationError, StorageUnavailable
 from softmargin.private_files import FOLDER_MODE
 from softmargin.settings import Settings
@@ -9,6 +11,7 @@ from softmargin.store.jobs import Jobs
 from softmargin.store.migrate import migrate, stored_format
 from softmargin.store.registry import Registry
 from softmargin.store.sqlite import FILE_NAME, SQLiteDatabase
+from softmargin.store.tables import FORMAT
 
 
 def _database(settings: Settings) -> Database:
@@ -42,16 +45,23 @@ class Store:
             setting = f"SOFTMARGIN_DATA_DIR ({self._settings.data_dir})" if local else "SOFTMARGIN_DATABASE_URL"
             raise ConfigurationError(f"The store cannot be opened. Check {setting}: {error.__cause__}") from None
 
-    def require(self) -> None:
-        """Raises unless the store exists. Nothing is created or migrated."""
+    def require(self) -> int:
+        """Returns the store's format, or raises if there is no store. Nothing is created or migrated."""
         if self.database.is_local and not (self._settings.data_dir / FILE_NAME).is_file():
             raise ConfigurationError(
                 f"There is no store in {self._settings.data_dir.absolute()}. This command opens the store itself, and "
                 "not through SOFTMARGIN_URL: run it with the service's SOFTMARGIN_DATA_DIR or SOFTMARGIN_DATABASE_URL."
             )
         with self.database.read() as connection:
-            if not stored_format(connection):
+            if not (number := stored_format(connection)):
                 raise ConfigurationError("This database holds no store. `softmargin serve` creates one.")
+        return number
+
+    def is_current(self) -> bool:
+        """Whether the store exists, can be read and needs no migration."""
+        with suppress(ConfigurationError, StorageUnavailable):
+            return self.require() == FORMAT
+        return False
 
     def check(self) -> None:
         """Raises unless the store can be read."""

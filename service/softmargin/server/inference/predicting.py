@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ _BYTES_PER_VALUE, _BYTES_PER_ROW = 16, 200
 _DEFAULTS = InferenceParameters()
 
 
-@dataclass(frozen=True)
+@dataclass
 class InferenceBody(Body[InferenceRequest]):
     """The body of an inference request: `json_length` bytes of JSON, and then the bytes of any binary tensor."""
 
@@ -49,10 +48,6 @@ class InferenceBody(Body[InferenceRequest]):
 
     def read_tensor_bytes(self) -> memoryview:
         return memoryview(super().read())[self.json_length :]
-
-    @cached_property
-    def is_small(self) -> bool:
-        return isinstance(self.content, bytes) and Body(self.schema, self.read(), self.rules).is_small
 
 
 def _outputs(version: ModelVersion) -> dict[OutputName, Datatype]:

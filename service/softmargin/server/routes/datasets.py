@@ -11,8 +11,8 @@ from softmargin.models.datasets import create_dataset, preview, read_rows
 from softmargin.parsing.body import Rules
 from softmargin.server.access import needs
 from softmargin.server.call import CurrentCall, json_response
-from softmargin.server.forms import form_options, received_form, takes_form
-from softmargin.server.openapi import failures
+from softmargin.server.forms import form_options, received_form
+from softmargin.server.openapi import failures, takes_form
 from softmargin.server.parameters import Id, IdCursor, Limit
 
 router = APIRouter(tags=["Data sets"])

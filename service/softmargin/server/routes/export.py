@@ -11,8 +11,8 @@ from softmargin.models.export.importing import import_version
 from softmargin.parsing.body import Rules
 from softmargin.server.access import needs
 from softmargin.server.call import CurrentCall, json_response
-from softmargin.server.forms import form_options, received_form, takes_form
-from softmargin.server.openapi import failures
+from softmargin.server.forms import form_options, received_form
+from softmargin.server.openapi import failures, takes_form
 from softmargin.server.parameters import VERSION_PATH, Name, Ref
 
 router = APIRouter(tags=["Export and import"])

@@ -9,11 +9,10 @@ from softmargin.contract.grading import GradeRequest, Grades
 from softmargin.grading import assignments
 from softmargin.grading import class_export as classes
 from softmargin.grading.bodies import ClassBody
-from softmargin.parsing.body import Rules
 from softmargin.server.access import needs
 from softmargin.server.call import CurrentCall, json_response
-from softmargin.server.forms import form_options, received_form, takes_form
-from softmargin.server.openapi import takes
+from softmargin.server.forms import form_options, received_form
+from softmargin.server.openapi import takes, takes_form
 
 router = APIRouter(tags=["Grading"])
 
@@ -57,7 +56,7 @@ async def grade(call: CurrentCall) -> Response:
 @needs("compute")
 async def grade_class(call: CurrentCall, format: ClassFormat = "json") -> Response:
     """Grade a course platform's export. If a column is not found, the error has `headers` and `missing_answers`."""
-    rules = Rules(call.service.settings, call.caller.may_use_datasets)
+    rules = call.service.rules[call.caller.may_use_datasets]
     form = await received_form(call, "assignment", "responses", optional=_OPTIONAL_FILES)
     options = form_options(form, ClassOptions, rules)
     paths = {name: file.path for name, file in form.files.items()}

@@ -71,7 +71,7 @@ async def _describe(call: Call, name: str, ref: str | None) -> bytes:
 
 
 async def _ready(call: Call, name: str, ref: str) -> ModelReady:
-    await call.service.resolver.using(name, ref, partial(cached_version, call))
+    await call.service.resolver.using(name, ref, partial(cached_version, call.service))
     return ModelReady(name=name, ready=True)
 
 

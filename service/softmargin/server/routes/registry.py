@@ -55,7 +55,7 @@ _Tags = Annotated[
 _Order = Annotated[VersionOrder, Query(description="`best` goes by held-out ROC AUC, or else by a search's score.")]
 _Baseline = Annotated[str, Query(pattern=f"^{REF}$", description="The version in use, by its number or an alias.")]
 _Sort = Annotated[ModelOrder, Query(description="`name` ignores case. `updated` puts the newest change first.")]
-_Force = Annotated[bool, Query(description=DeleteOptions.model_fields["force"].description)]
+_Force = Annotated[bool, Query(description=DeleteOptions.description_of("force"))]
 _OfAlias = Annotated[str | None, Query(pattern=f"^{ALIAS}$", description="Only the entries of this alias.")]
 
 
@@ -169,11 +169,10 @@ async def set_alias(call: CurrentCall, name: Name, alias: AliasName) -> Alias:
     """Creates the alias, or moves it. If it is protected, a move that would break its callers is a 409."""
     if alias == "latest":
         raise InvalidRequest.at("alias", "`latest` always means the highest version. Choose another name.")
-    body = await call.body(AliasRequest)
-    if not body.is_small:
+    if (request := (await call.body(AliasRequest)).parse_if_small()) is None:
         raise TooLarge('This route takes only a small body, such as {"version": 3}.')
     move = call.service.store.registry.set_alias
-    return await asyncio.to_thread(move, name, alias, body.parse(), call.caller.actor, refuse_breaking_move)
+    return await asyncio.to_thread(move, name, alias, request, call.caller.actor, refuse_breaking_move)
 
 
 @router.delete("/v1/models/{name}/aliases/{alias}", status_code=204)

@@ -1,6 +1,7 @@
 """Score, predict, evaluate and compare."""
 
 import re
+from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
@@ -24,6 +25,7 @@ from softmargin.server.access import needs
 from softmargin.server.call import Call, CurrentCall, json_response
 from softmargin.server.openapi import failures, takes
 from softmargin.server.parameters import VERSION_PATH, Name, Ref
+from softmargin.server.resolver import Reference
 from softmargin.server.versions import score_with_version
 
 router = APIRouter(tags=["Scoring"])
@@ -34,12 +36,24 @@ _VERBS: dict[str, tuple[type[Rows], Scoring]] = {
     "evaluate": (EvaluateRequest, Scoring(rows_for, scoring.evaluate)),
 }
 
-# The gateway calls `answer` directly for these paths. The routes below document them, and explain a misspelt name.
+# The gateway answers these paths itself. The routes below document them, and explain a misspelt name.
 TEMPLATE = VERSION_PATH + "/"
-PATH = re.compile(TEMPLATE.format(name=f"({NAME})", ref=f"({REF})") + f"(?P<verb>{'|'.join(_VERBS)})")
+_PATH = re.compile(TEMPLATE.format(name=f"({NAME})", ref=f"({REF})") + f"(?P<verb>{'|'.join(_VERBS)})")
 
 
-async def answer(call: Call, name: str, ref: str, verb: str) -> bytes:
+class Target(NamedTuple):
+    schema: type[Rows]
+    steps: Scoring
+    reference: Reference
+
+
+def target(method: str, path: str) -> Target | None:
+    """What a scoring request asks for, or None for any other request."""
+    match = method == "POST" and _PATH.fullmatch(path)
+    return Target(*_VERBS[match["verb"]], (match[1], match[2])) if match else None
+
+
+async def _answer(call: Call, name: str, ref: str, verb: str) -> bytes:
     schema, steps = _VERBS[verb]
     return (await score_with_version(call, steps, await call.body(schema), name, ref)).content
 
@@ -48,7 +62,7 @@ async def answer(call: Call, name: str, ref: str, verb: str) -> bytes:
 @needs("predict")
 async def score(call: CurrentCall, name: Name, ref: Ref) -> Response:
     """The signed score f(x) of each row."""
-    return json_response(await answer(call, name, ref, "score"))
+    return json_response(await _answer(call, name, ref, "score"))
 
 
 @router.post(
@@ -60,14 +74,14 @@ async def score(call: CurrentCall, name: Name, ref: Ref) -> Response:
 @needs("predict")
 async def predict(call: CurrentCall, name: Name, ref: Ref) -> Response:
     """Scores, and the predictions that the tie policy makes of them. With `explain`, their reasons too."""
-    return json_response(await answer(call, name, ref, "predict"))
+    return json_response(await _answer(call, name, ref, "predict"))
 
 
 @router.post(TEMPLATE + "evaluate", response_model=Evaluation, openapi_extra=takes(EvaluateRequest))
 @needs("predict")
 async def evaluate(call: CurrentCall, name: Name, ref: Ref) -> Response:
     """Margins, hinge, slack and counts on labelled rows, with the version's C, loss and class weights."""
-    return json_response(await answer(call, name, ref, "evaluate"))
+    return json_response(await _answer(call, name, ref, "evaluate"))
 
 
 @router.post("/v1/models/{name}/compare", response_model=Comparison, openapi_extra=takes(CompareRequest))

@@ -1,7 +1,6 @@
 """The main loop of a worker process. Its messages are pickles, on a socket that only its parent holds."""
 
 import faulthandler
-import gc
 import os
 import pickle
 import signal
@@ -15,6 +14,7 @@ from typing import Any, BinaryIO
 
 from softmargin.errors import SoftmarginError, TooLarge
 from softmargin.models.time_limits import enforce_time_limits
+from softmargin.starting import quick_imports
 from softmargin.svm.clock import CLOCK, Interrupted
 
 LENGTH = struct.Struct("!Q")
@@ -60,10 +60,8 @@ def main() -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     stream: Any = socket.socket(fileno=descriptor).makefile("rwb")
     with suppress(struct.error, ConnectionError):
-        gc.disable()  # Collecting during the imports finds next to nothing, and takes a fifth of the start.
-        state = _answer(stream, None)
-        gc.freeze()  # Otherwise every full collection walks the libraries' objects, for a tenth of a second.
-        gc.enable()
+        with quick_imports():
+            state = _answer(stream, None)
         while True:
             state = _answer(stream, state)
     os._exit(0)
