@@ -11,6 +11,7 @@ import numpy as np
 
 from softmargin.svm.arrays import Booleans, Floats, Indices
 from softmargin.svm.native.compiling import compiled, inlined
+from softmargin.svm.native.simd import filled, if_greater, lane_count, largest, load, maximum
 
 _VARIABLES = "float64[::1], " * 4
 
@@ -21,14 +22,22 @@ def kkt_violation(beta: float, lower: float, upper: float, excess: float) -> flo
     return max(excess if beta < upper else -np.inf, -excess if beta > lower else -np.inf)
 
 
-@compiled(f"UniTuple(float64, 3)({_VARIABLES})")
+@compiled(f"UniTuple(float64, 3)({_VARIABLES})", reorder_sums=True)
 def _intercepts(beta: Any, lower: Any, upper: Any, residual: Any) -> tuple[float, float, float]:
     """The least that b may be, the most, and the best guess: the mean residual of the free rows, if there are any."""
-    least, most, total, n_free = -np.inf, np.inf, 0.0, 0
-    for i in range(len(beta)):
+    width, whole = lane_count(beta), len(beta) - len(beta) % lane_count(beta)
+    highest = deepest = filled(beta, -np.inf)
+    for at in range(0, whole, width):  # The compiler's own loop would branch, and take ten times as long.
+        betas, residuals = load(beta, at), load(residual, at)
+        highest = maximum(if_greater(load(upper, at), betas, residuals, -np.inf), highest)
+        deepest = maximum(if_greater(betas, load(lower, at), 0.0 - residuals, -np.inf), deepest)
+    least, most, total, n_free = largest(highest), 0.0 - largest(deepest), 0.0, 0
+    for i in range(whole, len(beta)):
         rises, falls = beta[i] < upper[i], beta[i] > lower[i]
         least, most = max(least, residual[i] if rises else -np.inf), min(most, residual[i] if falls else np.inf)
-        total, n_free = total + (residual[i] if rises & falls else 0.0), n_free + (rises & falls)
+    for i in range(len(beta)):
+        is_free = (beta[i] < upper[i]) & (beta[i] > lower[i])
+        total, n_free = total + (residual[i] if is_free else 0.0), n_free + is_free
     return least, most, total / n_free if n_free else (least + most) / 2
 
 
@@ -43,6 +52,13 @@ def _fill_room(beta: Any, lower: Any, upper: Any, room: Any) -> None:
     for i in range(len(beta)):
         nearer = min(beta[i] - lower[i], upper[i] - beta[i])
         room[i] = abs(beta[i]) if nearer == np.inf else nearer
+
+
+@compiled(f"void({_VARIABLES})")
+def _fill_bounds(labels: Any, costs: Any, lower: Any, upper: Any) -> None:
+    for i in range(len(labels)):
+        cost = costs[i]
+        lower[i], upper[i] = 0.0 if labels[i] > 0 else -cost, 0.0 if labels[i] < 0 else cost
 
 
 class Survey(NamedTuple):
@@ -63,7 +79,8 @@ class Dual:
 
     @classmethod
     def at_zero(cls, labels: Floats, costs: Floats) -> "Dual":
-        lower, upper = np.where(labels > 0, 0.0, -costs), np.where(labels < 0, 0.0, costs)
+        lower, upper = np.empty((2, len(labels)))
+        _fill_bounds(labels, costs, lower, upper)
         return cls(np.arange(len(labels)), np.zeros(len(labels)), lower, upper, labels.copy())
 
     def move_to(self, alpha: Floats, labels: Floats) -> None:

@@ -12,7 +12,7 @@ from softmargin.svm.native.compiling import compiled, inlined, unsigned
 from softmargin.svm.prepare.loops import SPANS
 from softmargin.svm.solvers.dual import kkt_violation
 
-_PREFETCHED = 64  # Entries at the start of a row. The processor finds the rest by itself.
+_PREFETCHED_SPARSE, _PREFETCHED_DENSE = 128, 1024  # Entries at the start of a row. The processor finds the rest.
 _RUN, _MANY_ROWS = 8, 8192
 _KEPT = 0.1  # A row stays in the sweeps while it is within this share of the largest violation of violating.
 _MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407  # Of Knuth's 64-bit random numbers.
@@ -37,17 +37,24 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @inlined
 def _prefetch_row(values: Any, columns: Any, starts: Any, ends: Any, row: int) -> None:
-    """In random order, waiting for sparse rows would take most of the time."""
-    entry, last = starts[unsigned(row)], min(ends[unsigned(row)], starts[unsigned(row)] + _PREFETCHED)
-    while entry < last + 15:
+    """In random order, waiting for the rows would take most of the time."""
+    entry, in_a_line = starts[unsigned(row)], 16 if len(columns) else 32
+    last = min(ends[unsigned(row)], entry + (_PREFETCHED_SPARSE if len(columns) else _PREFETCHED_DENSE))
+    while entry < last + in_a_line - 1:
         _prefetch(values, min(entry, last))
         if len(columns):
             _prefetch(columns, min(entry, last))
-        entry += 16
+        entry += in_a_line
 
 
 @inlined
-def _dot(values: Any, columns: Any, starts: Any, ends: Any, row: int, w: Any) -> Any:
+def _prefetch_ahead(values: Any, columns: Any, starts: Any, ends: Any, rows: Any, place: int) -> None:
+    if rows[-1] - rows[0] >= 2 * len(rows):  # The processor finds rows that lie close together by itself.
+        _prefetch_row(values, columns, starts, ends, rows[min(place + 2, len(rows) - 1)])
+
+
+@inlined
+def row_dot(values: Any, columns: Any, starts: Any, ends: Any, row: int, w: Any) -> Any:
     start, end = unsigned(starts[unsigned(row)]), unsigned(ends[unsigned(row)])
     even = odd = w.dtype.type(0)
     if not len(columns):
@@ -63,7 +70,7 @@ def _dot(values: Any, columns: Any, starts: Any, ends: Any, row: int, w: Any) ->
 
 
 @inlined
-def _add(values: Any, columns: Any, starts: Any, ends: Any, row: int, weight: float, w: Any) -> None:
+def add_row(values: Any, columns: Any, starts: Any, ends: Any, row: int, weight: float, w: Any) -> None:
     start, end, factor = unsigned(starts[unsigned(row)]), unsigned(ends[unsigned(row)]), w.dtype.type(weight)
     if len(columns):
         for k in range(start, end):
@@ -100,27 +107,22 @@ def quantise(
 )
 def dots(values: Any, columns: Any, starts: Any, ends: Any, rows: Any, w: Any, out: Any) -> None:
     for place in range(len(rows)):
-        _prefetch_row(values, columns, starts, ends, rows[min(place + 2, len(rows) - 1)])
-        out[place] = _dot(values, columns, starts, ends, rows[place], w)
+        _prefetch_ahead(values, columns, starts, ends, rows, place)
+        out[place] = row_dot(values, columns, starts, ends, rows[place], w)
 
 
 @compiled(f"void({SPANS}, int64[::1], {_VECTOR}, real[::1])", reorder_sums=True)
 def add_rows(values: Any, columns: Any, starts: Any, ends: Any, rows: Any, weights: Any, w: Any) -> None:
     for place in range(len(rows)):
-        _prefetch_row(values, columns, starts, ends, rows[min(place + 2, len(rows) - 1)])
-        _add(values, columns, starts, ends, rows[place], weights[place], w)
+        _prefetch_ahead(values, columns, starts, ends, rows, place)
+        add_row(values, columns, starts, ends, rows[place], weights[place], w)
 
 
-@compiled(f"int64({', '.join([_VECTOR] * 4)}, float64, float64, int64[::1])")
-def find_stale(beta: Any, before: Any, violations: Any, drift: Any, added: float, margin: float, stale: Any) -> int:
-    """Lists the rows that moved, or that their drift may have brought within `margin` of violating, and counts them."""
-    count = 0
-    for i in range(len(beta)):
-        is_stale = (violations[i] >= -(drift[i] + added) - margin) | (beta[i] != before[i])
-        drift[i] = 0.0 if is_stale else drift[i] + added
-        stale[unsigned(count)] = i
-        count += is_stale
-    return count
+@compiled(f"void(int64[::1], {', '.join([_VECTOR] * 5)})")
+def set_residuals(rows: Any, labels: Any, ridge: Any, beta: Any, dots: Any, residual: Any) -> None:
+    for place in range(len(rows)):
+        i = unsigned(rows[place])
+        residual[i] = labels[i] - ridge[i] * beta[i] - dots[place]
 
 
 @inlined
@@ -167,7 +169,7 @@ def sweep(
                 _prefetch(of_rows, ahead)
             _prefetch_row(values, columns, starts, ends, active[unsigned(min(place + 3, n_active - 1))])
             i = unsigned(active[place])
-            term = units[i] * _dot(values, columns, starts, ends, i, change) - imbalance * offsets[i] - offset_sum
+            term = units[i] * row_dot(values, columns, starts, ends, i, change) - imbalance * offsets[i] - offset_sum
             old, excess = beta[i], residual[i] - term - b - penalty * imbalance
             own = kkt_violation(old, lower[i], upper[i], excess)
             if own >= threshold:
@@ -177,7 +179,7 @@ def sweep(
                 violation = max(violation, own)
                 beta[i] = min(max(old + steps[i] * excess, lower[i]), upper[i])
                 residual[i] -= ridge[i] * (beta[i] - old)
-                _add(values, columns, starts, ends, i, units[i] * (beta[i] - old), change)
+                add_row(values, columns, starts, ends, i, units[i] * (beta[i] - old), change)
                 imbalance += beta[i] - old
                 offset_sum += (beta[i] - old) * offsets[i]
         visits, n_active = visits + n_active + 1, kept

@@ -56,6 +56,11 @@ class Matrix:
         first, *others = parallel_map(sum_of, self._parts(len(rows)), self.budget)
         return sum(others, first)
 
+    def by_length(self, rows: Indices) -> Indices:
+        """The rows in an order in which the processor foresees the end of each, and all parts have like work."""
+        lengths = self.spans.ends[rows] - self.spans.starts[rows]
+        return rows[np.lexsort((lengths, np.arange(len(rows)) * _MOST_PARTS // len(rows)))]
+
     def _parts(self, n_rows: int) -> list[slice]:
         cycles, count = n_rows * (self.cycles_per_row - CYCLES_PER_STEP), 1
         while count < _MOST_PARTS and cycles > count**2 * (_CYCLES_PER_PART + 4 * self.n_features):
@@ -131,7 +136,7 @@ class DescentRows:
         points = self._data.features_of(rows)
         if isinstance(points, np.ndarray):
             return points
-        sizes = np.bincount(points.indices, points.data**2, points.shape[1])
+        sizes = np.ones(len(rows)) @ csr_array((points.data**2, points.indices, points.indptr), points.shape)
         used = np.flatnonzero(sizes)
         places = np.zeros(len(sizes), np.int32)
         places[used[np.argsort(-sizes[used])]] = np.arange(len(used))

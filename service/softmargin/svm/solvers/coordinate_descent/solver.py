@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Indices
+from softmargin.svm.arrays import Booleans, Floats, Indices
 from softmargin.svm.budget import Budget
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.solvers.base import FULL_ACCURACY, SolverResult, factoring_cycles
@@ -33,6 +33,7 @@ _SAMPLED_FROM = 16_384
 _ROWS_PER_ANCHOR = 32
 _STEPS_PER_DIGIT = 7  # Steps of conjugate gradients, each of which costs about as much as a sweep.
 _CLOSE = 0.05  # Above this violation, rows outside Newton's block will come to violate, and it must run again.
+_LIKELY_REACH = 0.3  # The share of its bound by which a residual moves, as w seldom goes straight towards a row.
 _ROUGH = 1e-3  # A row further than this from violating needs no residual in float64, unless the rough ones are worse.
 _ROUNDING_LEVEL = 1e-9  # Below this violation, rounds that do not halve it have met the rounding of the residuals.
 _PATIENCE, _LAST_PATIENCE = 30, 2  # Rounds that may gain nothing above it, and below it.
@@ -80,7 +81,8 @@ class _Descent:
         typical_norm = float(np.median(rows.norms[:: 1 + n_rows // 256]))
         self._set_penalty(max(_PENALTY * typical_norm, 100 / (total_price * cost_scale)))
         self.b, self.violation, self.violations = 0.0, 2.0, np.ones(n_rows)
-        self.drift = np.zeros(n_rows)  # How far each residual may have moved since it was made.
+        # The most that each residual can have moved since it was made: ‖x‖ times the way that w has gone.
+        self.reach, self.lengths = np.zeros(n_rows), np.sqrt(rows.norms)
         self.changed = n_rows  # Rows that reached or left a bound in the last round.
         self.face: Face | None = None
         self.gradients_next = self.newton_failed = False
@@ -90,7 +92,7 @@ class _Descent:
     def start_from(self, alpha: Floats) -> None:
         before = self.dual.beta.copy()
         self.dual.move_to(alpha, self.labels)
-        self._refresh(before, math.inf)
+        self._follow(before)
 
     def run(self, max_cycles: float) -> None:
         dual, enough, least, highest, idle = self.dual, self.tolerance, math.inf, 0.0, 0
@@ -107,8 +109,8 @@ class _Descent:
             enough = max(self.tolerance, 4 * self._round(violation, last_chance=idle == patience))
 
     def _is_within(self, violation: float) -> bool:
-        if self.violation <= violation and self.drift.any():
-            self._refresh(self.dual.beta.copy(), math.inf)
+        if self.violation <= violation:
+            self._refresh(1.0)
         return self.violation <= violation
 
     def _round(self, violation: float, last_chance: bool) -> float:
@@ -130,14 +132,15 @@ class _Descent:
             and n_free < 2 * len(self.w)
             and newton_cycles > 30 * _STEPS_PER_DIGIT * self._step_cycles(n_free)
         ):
-            self._gradients(np.flatnonzero(free | (violations > 0)))
+            self._gradients(free | (violations > 0))
         else:
             visits = self._sweep(violations, settled)
-        self._refresh(before, 2 * violation)
+        moved = self._follow(before)
         if shift := self.large.recentre(self.w):
-            self._refresh(dual.beta, math.inf)
+            self.reach += shift
+            self._refresh(1.0)
             self.violation = max(self.violation, shift)
-        self.changed = int(np.count_nonzero((dual.free() != free) | (~free & (dual.beta != before))))
+        self.changed = len(moved) - int(np.count_nonzero((free & dual.free())[moved]))
         digits = np.log10(violation / np.float64(self.violation))
         self.gradients_next = bool(visits > _STEPS_PER_DIGIT * n_free * digits if visits else digits > 0.3)
         self.newton_failed = by_newton and not digits > 0.3 and violation > _CLOSE  # Its block was too small.
@@ -177,14 +180,15 @@ class _Descent:
         relaxation = _SMOOTH_RELAXATION if self.data.form.squared_hinge else _RELAXATION
         self.penalty, self.steps = penalty, (1 + relaxation * (1 - self.data.ridge / curvatures)) / curvatures
 
-    def _gradients(self, rows: Indices) -> None:
-        spans = self.rows.rough.spans.take(rows)
-        rows = rows[np.argsort(spans.ends - spans.starts, kind="stable")]  # The processor then foresees a row's end.
-        if self.face is None or not np.array_equal(rows, self.face.rows):
+    def _gradients(self, movable: Booleans) -> None:
+        if self.face is None or np.count_nonzero(movable[self.face.rows]) < np.count_nonzero(movable):
             self.face = None  # Frees the last rows before the next are gathered.
+            rows = np.flatnonzero(movable | (self.violations > -min(self.violation, _CLOSE)))
+            rows = self.rows.rough.by_length(rows)
             self.face = Face(rows, self.rows.gather(rows), self.data.diagonal[rows], self.data.ridge[rows], self.budget)
+        rows = self.face.rows
         face, step_cycles = self.dual.part(rows), self._step_cycles(len(rows))
-        steps = self.face.ascend(face, self.tolerance / 2, max_steps=10 + int(self.cycles / step_cycles))
+        steps = self.face.ascend(face, movable[rows], self.tolerance / 2, max_steps=10 + int(self.cycles / step_cycles))
         self.dual.beta[rows] = face.beta
         self.iterations += steps
         self.cycles += (10 + steps) * step_cycles
@@ -205,8 +209,8 @@ class _Descent:
         return (starting + pivots) * (1 if self.violation < _CLOSE else 3)
 
     def _newton(self, rows: Indices) -> float:
+        self._set_residuals(rows, self.rows.exact_dots(rows, self.w))
         block = self.dual.part(rows)
-        block.residual[:] = self._targets(rows) - self.rows.exact_dots(rows, self.w)
         gram, cycles_per_value = self.rows.gram(rows), self.rows.cycles_per_product()
         gram.flat[:: len(rows) + 1] += self.data.ridge[rows]
         finish = active_set.optimise(block, gram, cycles_per_value, FULL_ACCURACY, self.cycles, self.budget)
@@ -215,27 +219,32 @@ class _Descent:
         self.newton_cycles += finish.cycles
         return finish.floor
 
-    def _targets(self, rows: Indices) -> Floats:
-        """What the rows' residuals would be at w = 0."""
-        return self.labels.take(rows) - self.data.ridge.take(rows) * self.dual.beta.take(rows)
+    def _follow(self, before: Floats) -> Indices:
+        """Updates w and the residuals after β has moved from `before`, and returns the rows that moved."""
+        _balance(self.dual)
+        moved, changes = self.dual.moves_since(before)
+        step = self.rows.exact_sum(moved, changes)
+        self.w += step
+        self.reach += math.sqrt(step @ step) * self.lengths
+        self.reach[moved] = np.inf
+        self._refresh(_LIKELY_REACH)
+        return moved
 
-    def _refresh(self, before: Floats, drift: float) -> None:
-        """Updates w and the residuals after β has moved from `before`.
-
-        A row keeps its old residual if it is so far from violating that `drift` cannot matter.
-        """
+    def _refresh(self, share: float) -> None:
+        """Makes the residuals afresh, but for rows that this share of their reach leaves far from violating."""
         dual, rows = self.dual, self.rows
-        _balance(dual)
-        self.w += rows.exact_sum(*dual.moves_since(before))
-        stale, rough = np.empty(len(before), np.int64), max(_ROUGH, 2 * rows.rough_error(self.w))
-        stale = stale[: loops.find_stale(dual.beta, before, self.violations, self.drift, drift, rough, stale)]
-        dual.residual[stale] = self._targets(stale) - rows.rough_dots(stale, self.w)
-        self.b, self.violation, self.violations = dual.survey()
+        rough = max(_ROUGH, 2 * rows.rough_error(self.w))
+        stale = np.flatnonzero((share * self.reach + self.violations > -rough) & (self.reach > 0))
+        self.reach[stale] = 0.0
+        self._set_residuals(stale, rows.rough_dots(stale, self.w))
         if self.violation < rough:
-            near = np.flatnonzero(self.violations > -rough)
-            dual.residual[near] = self._targets(near) - rows.exact_dots(near, self.w)
-            self.b, self.violation, self.violations = dual.survey()
+            near = stale[self.violations[stale] > -rough]
+            self._set_residuals(near, rows.exact_dots(near, self.w))
         self.cycles += self.round_cycles + len(stale) * rows.rough.cycles_per_row / 2
+
+    def _set_residuals(self, rows: Indices, dots: Floats) -> None:
+        loops.set_residuals(rows, self.labels, self.data.ridge, self.dual.beta, dots, self.dual.residual)
+        self.b, self.violation, self.violations = self.dual.survey()
 
 
 def _balance(dual: Dual) -> None:
