@@ -10,7 +10,7 @@ import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from mmap import ACCESS_COPY, mmap
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import IO, Self
 
@@ -19,15 +19,16 @@ _FILE_PREFIX, _FOLDER_PREFIX = "softmargin-upload-", "softmargin-scratch-"
 
 
 class MappedFile(mmap):
-    """A file in memory that knows its path. Writing to the memory does not change the file."""
+    """A file in memory that knows its path. It is read-only, so the memory always holds what the file does."""
 
     path: Path
+    checksums: dict[tuple[int, int], str]  # Of the parts that have been hashed, by their address and length.
 
     @classmethod
     def of(cls, path: Path) -> Self:
         with path.open("rb") as file:
-            mapping = cls(file.fileno(), 0, access=ACCESS_COPY)
-        mapping.path = path
+            mapping = cls(file.fileno(), 0, access=ACCESS_READ)
+        mapping.path, mapping.checksums = path, {}
         return mapping
 
 

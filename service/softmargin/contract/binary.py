@@ -137,7 +137,7 @@ def read_arrays(header: dict[str, Any], data: memoryview) -> tuple[bytes, NamedA
 
 
 def is_of_points(name: str) -> bool:
-    """Whether a field is kept as an array. Only points are: any other is validated as a list, as in JSON."""
+    """Whether a field stays an array. Only points do: any other becomes a list, as in JSON."""
     return name.partition(".")[0] == "points"
 
 
@@ -148,5 +148,5 @@ def with_arrays(fields: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
         target = fields.setdefault(parent, {}) if parent and isinstance(fields, dict) else fields
         if not isinstance(target, dict) or field in target:
             raise _unreadable(f"the array {name[:100]!r} clashes with another field. Send each field once")
-        target[field] = array if is_of_points(name) else array.tolist()
+        target[field] = array if is_of_points(name) or name == "labels" else array.tolist()
     return fields

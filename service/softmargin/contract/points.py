@@ -56,7 +56,7 @@ _POINT_ROWS: TypeAdapter[list[list[float]]] = TypeAdapter(PointRows, config={"st
 
 def matrix(rows: list[list[float]]) -> Floats:
     # On rows of 30 numbers this takes half the time of any NumPy constructor.
-    packed = bytearray().join(starmap(Struct(f"{len(rows[0])}d").pack, rows))
+    packed = b"".join(starmap(Struct(f"{len(rows[0])}d").pack, rows))
     return np.frombuffer(packed).reshape(len(rows), -1)
 
 
@@ -66,8 +66,13 @@ def _refuse_first(faulty: NDArray[np.bool_], within: Location, text: str) -> Non
 
 
 def _own(array: NDArray[Any], dtype: type) -> NDArray[Any]:
-    """The array in the type and layout that compiled code needs. It is copied only if it lacks them."""
-    return np.require(array, dtype, ("C", "ALIGNED", "WRITEABLE"))
+    """The array in the type and layout that compiled code needs. It is copied only if it lacks them.
+
+    All posted points are read-only, since those of a large body are the very file that the store keeps.
+    """
+    array = np.require(array, dtype, ("C", "ALIGNED"))
+    array.flags.writeable = False
+    return array
 
 
 @np.errstate(all="ignore")

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     Field,
@@ -24,6 +25,10 @@ ID_PATTERN = r"^[0-9a-f]{32}$"
 
 
 def _exactly_plus_or_minus_one(labels: Any) -> list[int]:
+    if isinstance(labels, np.ndarray):  # From a binary body.
+        if labels.ndim == 1 and labels.dtype != bool and (np.abs(labels) == 1).all():
+            return list(labels.astype(int).tolist())
+        labels = labels.tolist()
     if not isinstance(labels, list):
         raise ValueError("Send a JSON array with 1 or -1 for each row")
     # The type is checked apart from the value, since True == 1.

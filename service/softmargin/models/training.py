@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -21,9 +22,11 @@ from softmargin.models.drift.profile import profile_of
 from softmargin.models.fitting import Trained, load_problem, train
 from softmargin.models.like import requested_settings, with_defaults
 from softmargin.parsing.body import Body, Rules
+from softmargin.store.arrays import hash_ahead
 from softmargin.store.blobs import hash_behind
 from softmargin.store.idempotency import Accepted, Claim
 from softmargin.store.jobs import JobAttempt
+from softmargin.svm.arrays import points_to_arrays
 
 _PROGRESS_SECONDS = 0.25
 
@@ -38,9 +41,13 @@ def create_version(
     context: Context, request: TrainingRequest, name: str, key: str | None, actor: str | None
 ) -> Accepted:
     complete = with_defaults(context, request, name)
-    with context.limited(complete.time_limit) as budget:
-        trained = train(context, complete, budget)
-    return _store(context, name, trained, _claim(request, key), actor)
+    with ThreadPoolExecutor(1) as aside:  # A fit leaves a core idle for part of its time.
+        claim = aside.submit(_claim, request, key)
+        if request.points is not None and complete.keep_rows:
+            aside.submit(hash_ahead, points_to_arrays("points", request.points))
+        with context.limited(complete.time_limit) as budget:
+            trained = train(context, complete, budget)
+    return _store(context, name, trained, claim.result(), actor)
 
 
 def submit_job(context: Context, request: TrainingRequest, name: str, key: str | None, actor: str | None) -> Accepted:

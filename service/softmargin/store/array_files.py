@@ -28,11 +28,11 @@ def _database_file(connection: Connection) -> Path:
     return Path(connection.engine.url.database or "")
 
 
-def _address(buffer: Any) -> int:
+def address(buffer: Any) -> int:
     return int(np.frombuffer(buffer, np.uint8).ctypes.data)
 
 
-def _mapping_behind(view: Any) -> MappedFile | None:
+def mapping_behind(view: Any) -> MappedFile | None:
     while isinstance(view, np.ndarray | memoryview):
         view = view.base if isinstance(view, np.ndarray) else view.obj
     return view if isinstance(view, MappedFile) else None
@@ -60,7 +60,7 @@ def write(connection: Connection, blob: str, content: memoryview) -> bool:
 
 def link(connection: Connection, blob: str, content: memoryview) -> bool:
     """Makes the file that `content` is a view of hold this blob, durably. False if there is no such file to keep."""
-    mapping, database = _mapping_behind(content), _database_file(connection)
+    mapping, database = mapping_behind(content), _database_file(connection)
     if mapping is None or connection.dialect.name != "sqlite" or len(content) < _LEAST_SHARE * len(mapping):
         return False
     if not mapping.path.parent.samefile(database.parent):
@@ -79,7 +79,7 @@ def link(connection: Connection, blob: str, content: memoryview) -> bool:
         _sync(folder.parent)
     except OSError:  # Some file systems have no hard links.
         return False
-    start = _address(content) - _address(mapping)
+    start = address(content) - address(mapping)
     connection.execute(insert(blob_files).values(blob=blob, file=name, start=start, size=len(content)))
     return True
 

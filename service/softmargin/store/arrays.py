@@ -28,6 +28,21 @@ def _bytes_of(array: NDArray[Any]) -> memoryview:
     return array.ravel().view(np.uint8).data
 
 
+def _checksum(content: memoryview) -> str:
+    mapping = array_files.mapping_behind(content)
+    known, part = {} if mapping is None else mapping.checksums, (array_files.address(content), len(content))
+    if part not in known:
+        known[part] = xxh3_128(content).hexdigest()  # Ten times as fast as SHA-256.
+    return known[part]
+
+
+def hash_ahead(arrays: NamedArrays) -> None:
+    """Finds the checksums of arrays that lie in a posted file, so that storing them later takes no time for that."""
+    for content in map(_bytes_of, arrays.values()):
+        if array_files.mapping_behind(content) is not None:
+            _checksum(content)
+
+
 def write_arrays(connection: Connection, arrays: NamedArrays) -> str:
     own = {name: array for name, array in arrays.items() if array.nbytes < _FEWEST_SHARED_BYTES}
     shared = {name: array for name, array in arrays.items() if name not in own}
@@ -45,17 +60,14 @@ def write_arrays(connection: Connection, arrays: NamedArrays) -> str:
 
 
 def _find_or_write(connection: Connection, content: memoryview) -> str:
-    checksum = xxh3_128(content).hexdigest()  # Ten times as fast as SHA-256.
+    checksum = _checksum(content)
     if candidates := connection.scalars(select(blob_table.c.id).where(blob_table.c.checksum == checksum)).all():
         postpone_deletions(connection)
     for blob in candidates:
         if _holds(connection, blob, content):
             return str(blob)
     connection.execute(insert(blob_table), {"id": (blob := new_id()), "size": len(content), "checksum": checksum})
-    if array_files.link(connection, blob, content):
-        if not _holds(connection, blob, content):
-            raise RuntimeError("An array was changed in memory, and differs from the file in which it was posted.")
-    elif not array_files.write(connection, blob, content):
+    if not (array_files.link(connection, blob, content) or array_files.write(connection, blob, content)):
         blobs.write_parts(connection, blob, [content])
     return blob
 

@@ -38,7 +38,7 @@ def is_full(points: Points, share: float) -> bool:
 def to_sparse(points: Points) -> "csr_array":
     from scipy.sparse import csr_array
 
-    return csr_array(points)
+    return points if isinstance(points, csr_array) else csr_array(points)  # The same one knows if it is sorted.
 
 
 def with_row(points: Points, row: Floats) -> Points:

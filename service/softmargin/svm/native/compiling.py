@@ -93,6 +93,11 @@ def compiled(*signatures: str, reorder_sums: bool = False) -> Callable[[Function
     return compile_function
 
 
+def read_only(kind: str, n_dimensions: int = 1) -> str:
+    """The type, in a signature, of an array that may hold posted rows."""
+    return f"Array({kind}, {n_dimensions}, 'C', readonly=True)"
+
+
 def inlined(function: Function) -> Function:
     """Marks a function that compiled functions call, and whose code is copied into each of them."""
     return cast(Function, numba.njit(inline="always")(function))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, to_sparse
-from softmargin.svm.native.compiling import compiled, unsigned
+from softmargin.svm.native.compiling import compiled, read_only, unsigned
 
 
 def sparse_gram(points: Points, weights: Floats) -> Floats:
@@ -17,7 +17,7 @@ def sparse_gram(points: Points, weights: Floats) -> Floats:
     return half + half.T - np.diag(half.diagonal())
 
 
-@compiled("void(float64[::1], int64[::1], int64[::1], float64[::1], float64[:, ::1])")
+@compiled(f"void({read_only('float64')}, {read_only('int64')}, {read_only('int64')}, float64[::1], float64[:, ::1])")
 def _add_outer_products(values: Any, columns: Any, starts: Any, weights: Any, half: Any) -> None:
     for row in range(len(weights)):
         end = unsigned(starts[row + 1])

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softmargin.svm.arrays import Indices, Points, mix_bits
-from softmargin.svm.native.compiling import compiled, inlined, unsigned
+from softmargin.svm.native.compiling import compiled, inlined, read_only, unsigned
 
-# Read-only, since posted rows may lie in a mapped file.
-SPANS = "Array(real, 1, 'C', readonly=True), Array(uint32, 1, 'C', readonly=True), int64[::1], int64[::1]"
+SPANS = f"{read_only('real')}, {read_only('uint32')}, int64[::1], int64[::1]"
 _SPANS, _VECTOR = SPANS.replace("real", "float64"), "float64[::1]"
 _mix_bits = inlined(mix_bits)
 

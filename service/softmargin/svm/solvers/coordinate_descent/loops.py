@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from softmargin.svm.native.compiling import compiled, inlined, unsigned
+from softmargin.svm.native.compiling import compiled, inlined, read_only, unsigned
 from softmargin.svm.prepare.loops import SPANS
 from softmargin.svm.solvers.dual import kkt_violation
 
@@ -19,7 +19,7 @@ _MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407  # Of Knuth's
 _LARGEST_MULTIPLE = 32767
 _ONE = np.uint64(1)
 _VECTOR = "float64[::1]"
-_POINTS = "Array(float64, 2, 'C', readonly=True)"
+_POINTS = read_only("float64", 2)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -133,7 +133,6 @@ class WideMatrix(_ComputedMatrix):
 
     def block(self, rows: Indices) -> Reals:
         block = aligned_empty((len(rows), padded(len(rows))), self.precision)
-        block[:, len(rows) :] = 0
         products = self._products  # Made before the threads start.
 
         def fill(columns: slice) -> None:
@@ -141,6 +140,7 @@ class WideMatrix(_ComputedMatrix):
                 block[above, columns], block[columns, above] = tile, tile.T
 
         parallel_map(fill, products.strips(len(rows), _BLOCK_STRIP)[::-1], self.budget)
+        block[:, len(rows) :] = 0  # Last, so that the threads share the first touch of its pages.
         return block
 
     def sums_onto(self, targets: Indices) -> Callable[[Indices, Reals], Reals]:
