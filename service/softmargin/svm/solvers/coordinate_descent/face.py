@@ -107,7 +107,7 @@ def _level(gradient: Any, shares: Any, movable: Any) -> None:
 def _precondition(
     values: Any, rows: Any, starts: Any, ends: Any, upper: Any, weights: Any, w: Any, vector: Any, solved: Any
 ) -> None:
-    """solved = M⁻¹·vector. The spans are the leading columns, and `upper` the Cholesky factor in Woodbury's identity."""
+    """solved = M⁻¹·vector. The spans are the leading columns, and `upper` the factor of Woodbury's identity."""
     for i in range(len(vector)):
         solved[i] = vector[i] * weights[i]
     for column in range(len(w)):

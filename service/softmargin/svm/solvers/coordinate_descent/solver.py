@@ -232,7 +232,7 @@ class _Descent:
 
     def _refresh(self, share: float) -> None:
         """Makes the residuals afresh, but for rows that this share of their reach leaves far from violating."""
-        dual, rows = self.dual, self.rows
+        rows = self.rows
         rough = max(_ROUGH, 2 * rows.rough_error(self.w))
         stale = np.flatnonzero((share * self.reach + self.violations > -rough) & (self.reach > 0))
         self.reach[stale] = 0.0
