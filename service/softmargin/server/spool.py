@@ -15,8 +15,7 @@ Result = TypeVar("Result")
 
 UNCOUNTED_BYTES = 16 << 10  # No more than its connection costs. The length of the queues bounds these.
 _BODY_IN_MEMORY, _ALL_IN_MEMORY = 1 << 20, 32 << 20
-_BATCH_BYTES = 128 << 10
-_ALL_BATCHES_BYTES = 2 << 20  # A body that has few others beside it is written in fewer, larger steps.
+_BATCH_BYTES, _ALL_BATCHES_BYTES = 128 << 10, 2 << 20
 
 
 class Spool:
@@ -69,7 +68,7 @@ class SpooledRequest:
         while True:
             if file is None and not self._fits_in_memory():
                 file = await self.new_file(store_folder)
-            if file is not None and batch_size >= max(_BATCH_BYTES, _ALL_BATCHES_BYTES // self._spool.n_files):
+            if file is not None and batch_size >= self._batch_bytes():
                 await self.append(file, batch)
                 batch, batch_size = [], 0
                 if store_folder is not None and (syncing is None or syncing.done()):
@@ -104,6 +103,10 @@ class SpooledRequest:
         self._spool.bytes_in_memory -= self._bytes_in_memory
         for file in self._files:
             self._spool.discard(file)
+
+    def _batch_bytes(self) -> int:
+        """A long body that has few others beside it is written in fewer, larger steps."""
+        return max(_BATCH_BYTES, min(self._n_bytes // 16, _ALL_BATCHES_BYTES // self._spool.n_files))
 
     def _fits_in_memory(self) -> bool:
         more = self._n_bytes - self._bytes_in_memory

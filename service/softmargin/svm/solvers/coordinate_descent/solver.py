@@ -56,7 +56,7 @@ def solve(data: Prepared, budget: Budget, tolerance: float, start: SolverResult 
         descent.start_from(start.alpha * scale)
     descent.run(factoring_cycles(data) / 2 + _SMALL_WORK)  # Then the next solver is the better bet.
     dual, w = descent.dual, descent.w
-    if data.form.intercept == "free" and np.ptp(data.labels - dual.residual) < _ROUNDING_LEVEL:
+    if data.form.intercept == "free" and descent.scores_all_alike():
         w = np.zeros_like(w)  # The features tell nothing, and w is mere rounding.
     large.settle(dual, w)
     alpha = np.abs(dual.beta[: len(data.labels)]) / scale
@@ -82,7 +82,7 @@ class _Descent:
         self._set_penalty(max(_PENALTY * typical_norm, 100 / (total_price * cost_scale)))
         self.b, self.violation, self.violations = 0.0, 2.0, np.ones(n_rows)
         # The most that each residual can have moved since it was made: ‖x‖ times the way that w has gone.
-        self.reach, self.lengths = np.zeros(n_rows), np.sqrt(rows.norms)
+        self.reach, self.lengths = np.zeros(n_rows, np.float32), np.sqrt(rows.norms).astype(np.float32)
         self.changed = n_rows  # Rows that reached or left a bound in the last round.
         self.face: Face | None = None
         self.gradients_next = self.newton_failed = False
@@ -107,6 +107,17 @@ class _Descent:
                 return
             self.budget.tick(math.sqrt(np.clip(np.log(least) / np.log(self.tolerance), 0, 1)))
             enough = max(self.tolerance, 4 * self._round(violation, last_chance=idle == patience))
+
+    def scores_all_alike(self) -> bool:
+        def spread(rows: Booleans) -> float:
+            scores = (self.labels - self.dual.residual)[rows]
+            return float(scores.max(initial=-np.inf) - scores.min(initial=np.inf))
+
+        if not spread(self.reach == 0) < _ROUNDING_LEVEL:
+            return False
+        self.reach += np.inf
+        self._refresh(1.0)
+        return spread(self.reach == 0) < _ROUNDING_LEVEL
 
     def _is_within(self, violation: float) -> bool:
         if self.violation <= violation:
