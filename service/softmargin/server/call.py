@@ -102,7 +102,7 @@ class Call:
             chunk = (await exchange.receive()).get("body")
         if exchange.disconnected:
             raise Abandoned
-        self.received += len(chunk)
+        self.received = exchange.n_taken
         self._has_whole_body = not exchange.more_body
         self._admit(self.received, setting)
         return chunk
@@ -126,7 +126,7 @@ class Call:
         first = await self._next_chunk(setting)
         if self._has_whole_body and self.received <= UNCOUNTED_BYTES:
             return first
-        return await self.spooled.keep(first, self.chunks(setting), store_folder)
+        return await self.spooled.keep(first, self.chunks(setting), self.exchange.read_directly, store_folder)
 
     async def body(
         self, schema: type[Schema], kind: type[Body[Schema]] = Body, *, to_store: bool = False

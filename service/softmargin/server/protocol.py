@@ -7,8 +7,10 @@ the other protocol, and so uvicorn would drop the body. Here the head is parsed 
 """
 
 import asyncio
+import os
 import time
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
@@ -17,6 +19,7 @@ from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 
 _ASGI = {"version": "3.0", "spec_version": "2.3"}
+_READ_AT_ONCE, _READS_IN_TURN = 1 << 20, 8
 
 
 def header_lines(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
@@ -36,7 +39,8 @@ class Exchange(RequestResponseCycle):
         )  # fmt: skip
         self.connection, self.headers, self.started = connection, dict(connection.headers), time.perf_counter()
         self.pieces: list[bytes] = []  # Of the body. uvicorn would copy each into a bytearray and out again.
-        self.n_waiting = 0  # Their bytes.
+        self.n_waiting = self.n_taken = 0  # Their bytes, and those of the body before them.
+        self.n_unread = 0  # Of a body that is read past the parser.
 
     def start(self) -> None:
         """Runs the ASGI application, which takes this object out of the scope."""
@@ -45,7 +49,32 @@ class Exchange(RequestResponseCycle):
 
     def take_waiting(self) -> bytes:
         body, self.pieces, self.n_waiting = b"".join(self.pieces), [], 0
+        self.n_taken += len(body)
         return body
+
+    def read_directly(self) -> Iterator[bytes | memoryview]:
+        """Gives a thread the next pieces of a body of stated length, until the socket is empty or its turn is over.
+
+        That halves the time of a long upload. Each piece is overwritten by the next. Do not receive meanwhile.
+        """
+        if not self.more_body or b"content-length" not in self.headers or self.transport.is_closing():
+            return iter(())
+        self.flow.pause_reading()
+        waiting, source = self.take_waiting(), os.dup(self.transport.get_extra_info("socket").fileno())
+        self.n_unread = int(self.headers[b"content-length"]) - self.n_taken
+        return self._pieces_from(waiting, open(source, "rb", buffering=0))  # noqa: PTH123, SIM115
+
+    def _pieces_from(self, waiting: bytes, source: Any) -> Iterator[bytes | memoryview]:
+        with source:
+            yield waiting
+            buffer = memoryview(bytearray(min(_READ_AT_ONCE, 1 + (self.n_taken + self.n_unread) // 16)))
+            # The last byte is left for the event loop, and so is a hang-up.
+            with suppress(OSError):
+                for _ in range(_READS_IN_TURN):
+                    if not (size := source.readinto(buffer[: self.n_unread - 1])):
+                        return
+                    self.n_unread, self.n_taken = self.n_unread - size, self.n_taken + size
+                    yield buffer[:size]
 
     async def receive(self) -> Any:
         message: Any = await super().receive()
@@ -78,6 +107,13 @@ class Connection(HttpToolsProtocol):
     _head_without_offer = b""
 
     def data_received(self, data: bytes) -> None:
+        if (exchange := self.cycle) is not None and exchange.n_unread:
+            piece, data = data[: exchange.n_unread], data[exchange.n_unread :]
+            exchange.n_unread -= len(piece)
+            self.on_body(piece)
+            if not exchange.n_unread:
+                self.on_message_complete()
+                self._renew_parser()
         while data:
             try:
                 self.parser.feed_data(data)
@@ -88,10 +124,12 @@ class Connection(HttpToolsProtocol):
             except httptools.HttpParserUpgrade as upgrade:
                 (end_of_head,) = upgrade.args
                 data, self._head_without_offer = self._head_without_offer + data[end_of_head:], b""
-                # After "Connection: close" the old parser would read no further request.
-                self.parser = httptools.HttpRequestParser(self)
-                self.parser.set_dangerous_leniencies(lenient_data_after_close=True)
+                self._renew_parser()  # After "Connection: close" the old one would read no further request.
         self._start_next()
+
+    def _renew_parser(self) -> None:
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)
 
     def resume_writing(self) -> None:
         super().resume_writing()

@@ -2,9 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, TypeVar
 
@@ -12,10 +13,11 @@ from softmargin.errors import Busy, StorageUnavailable
 from softmargin.private_files import clear_scratch, scratch_file
 
 Result = TypeVar("Result")
+Pieces = Iterable[bytes | memoryview]
 
 UNCOUNTED_BYTES = 16 << 10  # No more than its connection costs. The length of the queues bounds these.
 _BODY_IN_MEMORY, _ALL_IN_MEMORY = 1 << 20, 32 << 20
-_BATCH_BYTES, _ALL_BATCHES_BYTES = 128 << 10, 2 << 20
+_BATCH_BYTES, _FIRST_ROOM = 128 << 10, 8 << 20
 
 
 class Spool:
@@ -61,15 +63,17 @@ class SpooledRequest:
             raise Busy("Too many large requests are waiting. Try again shortly, or raise SOFTMARGIN_MAX_SPOOL.")
         self._n_bytes, self._spool.n_bytes = size, others + size
 
-    async def keep(self, first: bytes, rest: AsyncIterator[bytes], store_folder: Path | None = None) -> bytes | Path:
+    async def keep(
+        self, first: bytes, rest: AsyncIterator[bytes], read_directly: Callable[[], Pieces], store_folder: Path | None
+    ) -> bytes | Path:
         """The body, or the file that holds it. A file in the store's folder is synced as it grows."""
         syncing: Future[None] | None = None
         batch, batch_size, file = [first], len(first), None
         while True:
             if file is None and not self._fits_in_memory():
                 file = await self.new_file(store_folder)
-            if file is not None and batch_size >= self._batch_bytes():
-                await self.append(file, batch)
+            if file is not None and batch_size >= _BATCH_BYTES:
+                await self.append(file, chain(batch, read_directly()), self._n_bytes)
                 batch, batch_size = [], 0
                 if store_folder is not None and (syncing is None or syncing.done()):
                     syncing = self._spool.syncer.submit(_sync, Path(file.name))
@@ -95,18 +99,15 @@ class SpooledRequest:
             raise
         return self._files[-1]
 
-    async def append(self, file: IO[bytes], chunks: list[bytes]) -> None:
-        await self._spool.on_disk(_append, file, chunks)
+    async def append(self, file: IO[bytes], chunks: Pieces, size: int = 0) -> None:
+        """`size` is the least that the file will come to hold, if that is known."""
+        await self._spool.on_disk(_append, file, chunks, size)
 
     def release(self) -> None:
         self._spool.n_bytes -= self._n_bytes
         self._spool.bytes_in_memory -= self._bytes_in_memory
         for file in self._files:
             self._spool.discard(file)
-
-    def _batch_bytes(self) -> int:
-        """A long body that has few others beside it is written in fewer, larger steps."""
-        return max(_BATCH_BYTES, min(self._n_bytes // 16, _ALL_BATCHES_BYTES // self._spool.n_files))
 
     def _fits_in_memory(self) -> bool:
         more = self._n_bytes - self._bytes_in_memory
@@ -120,7 +121,10 @@ class SpooledRequest:
         self._bytes_in_memory = size
 
 
-def _append(file: IO[bytes], chunks: list[bytes]) -> None:
+def _append(file: IO[bytes], chunks: Pieces, size: int) -> None:
+    # Room that is set aside is a third quicker to fill. A body gets it only in proportion to what it has sent.
+    if (ahead := min(size - file.tell(), 4 * file.tell() + _FIRST_ROOM)) > 0 and hasattr(os, "posix_fallocate"):
+        os.posix_fallocate(file.fileno(), file.tell(), ahead)
     file.writelines(chunks)
     file.flush()
 
