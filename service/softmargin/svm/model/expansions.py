@@ -105,8 +105,9 @@ class RadialExpansion(Expansion):
         super().__init__(support, coefficients)
         self.coordinates = RadialCoordinates(kernel, support, scaler)
         placed = self.coordinates.place(support)
-        self.vectors, self.weights = Tiles(placed.as_vectors()), placed.weights(coefficients)
-        self.support_errors, self.subtracts = placed.errors, placed.cancels(coefficients)
+        self.vectors, self.subtracts = Tiles(placed.as_vectors()), placed.cancels(coefficients)
+        self.weights = self.vectors.padded(placed.weights(coefficients))
+        self.support_errors = self.vectors.padded(placed.errors, -np.inf)  # No row is then near the padding.
         # The table of exponentials is faster for many small distances. The model decides, so a row always scores alike.
         uses_table = not NUMPY_IS_FASTER and len(coefficients) >= 256 and placed.norms.mean() < 8
         self._exp = negative_exp if uses_table else lambda x: np.exp(-x)
@@ -149,7 +150,8 @@ class PolynomialExpansion(Expansion):
         self.scaler, self.shift = polynomial_coordinates(support, scaler)
         placed, sizes, own_base, own_size = self._place(support)
         self.vectors, self.sizes = Tiles(placed), Tiles(sizes)
-        self.own_base, self.own_size = own_base + kernel.coef0, own_size + kernel.coef0
+        self.own_base, self.own_size = self.vectors.padded(np.stack([own_base, own_size]) + kernel.coef0)
+        self.coefficients = self.vectors.padded(coefficients)
 
     def _place(self, points: Points) -> tuple[Points, Points, Floats, Floats]:
         """The scaled points, their sizes, and what each adds by itself to the base and to the size of its terms."""

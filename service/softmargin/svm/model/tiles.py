@@ -18,7 +18,7 @@ FEW_ROWS = 16
 _LARGE, _STRIP = 1 << 20, 32  # Entries of all the vectors; and the vectors that stay in the cache for each row's turn.
 _BLOCK_ROWS, _BLOCK_COLUMNS, _LONGEST_SUM = 4, 8, 256
 _NARROW = 128  # Features. With more, a product needs more rows at once to pay for reading the vectors.
-_ENTRIES = 1 << 15  # Of a piece that is handed on, which stays in the cache with the temporaries made from it.
+_ENTRIES = 80_000  # Of a piece that is handed on, which stays near the processor with the temporaries made from it.
 _FREQUENT = 1 / 10  # The share of rows from which BLAS on a dense column is faster than SciPy on a sparse one.
 
 
@@ -53,20 +53,24 @@ class Tiles:
         self._sums = even_blocks(n_dense, _LONGEST_SUM)
         self._is_large = dense.size >= _LARGE
         multiple = _STRIP if self._is_large else _BLOCK_COLUMNS
-        self._tiles = [
-            (
-                part,
-                _padded(dense[part], multiple).T.copy("F" if self._is_large else "C"),
-                None if rare is None else to_sparse(rare[part].T),
-            )
-            for part in even_blocks(n_vectors, widest)
-        ]
+        self._padding, self._tiles = -n_vectors % multiple, []
+        for groups in even_blocks((n_vectors + self._padding) // multiple, widest // multiple):
+            part = slice(multiple * groups.start, multiple * groups.stop)
+            tile = _padded(dense[part], multiple).T.copy("F" if self._is_large else "C")
+            if (rare_tile := None if rare is None else to_sparse(rare[part].T)) is not None:
+                rare_tile.resize(rare_tile.shape[0], tile.shape[1])
+            self._tiles.append((part, tile, rare_tile))
         self._widest = max(tile.shape[1] for _, tile, _ in self._tiles)
+
+    def padded(self, of_vectors: Floats, fill: float = 0.0) -> Floats:
+        """Values with an entry for each of the zero vectors that fill the last tile."""
+        return np.append(of_vectors, np.full((*of_vectors.shape[:-1], self._padding), fill), axis=-1)
 
     def products(self, points: Points) -> Iterator[tuple[slice, slice, Floats]]:
         """Yields a slice of rows, a slice of vectors, and the product of each pair.
 
-        Each array is valid only until the next is yielded. If the vectors are sparse, the points must be too.
+        The vectors are `padded`, since NumPy is slower on a slice of the columns. Each array is valid only until the
+        next is yielded. If the vectors are sparse, the points must be too.
         """
         n_rows, (first_sum, *later_sums) = points.shape[0], self._sums
         buffer = np.empty(min(n_rows + _BLOCK_ROWS, self._rows_at_once) * self._widest)
@@ -82,7 +86,7 @@ class Tiles:
                     np.matmul(dense[:, first_sum], tile[first_sum], out=products)
                     for terms in later_sums:
                         products += dense[:, terms] @ tile[terms]
-                products = products[:height, : part.stop - part.start]
+                products = products[:height]
                 if rare is not None and rare_tile is not None:
                     products += to_dense(rare @ rare_tile)
                 for piece in blocks(height, _ENTRIES // products.shape[1]):
