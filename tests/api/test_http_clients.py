@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 import requests
 
-from tests.support.requests import train
+from tests.support.processes import eventually
+from tests.support.requests import metric, train
 
 PATH = "/v1/models/called/versions/1/score"
 SIZES = (1, 120_000)  # Rows. The second body waits on disk.
@@ -87,6 +88,34 @@ def test_offers_are_ignored_throughout_one_connection(http, url, piece_size):
     _, *answers = exchange(http, sent, piece_size).split("HTTP/1.1 200 OK")
     documents = [json.loads(each.partition("\r\n\r\n")[2]) for each in answers]
     assert [document.get("scores") for document in documents] == [[1], None, [2], [3]]
+
+
+@pytest.mark.parametrize("piece_size", [70_001, 10**8])
+def test_long_bodies_end_where_their_lengths_say(http, url, piece_size):
+    """They are read past the parser, which must then take up the next request."""
+
+    def post(n_rows, headers=""):
+        body = json.dumps({"points": [[row + 2, row + 2] for row in range(n_rows)]})
+        return f"POST {PATH} HTTP/1.1\r\nHost: localhost\r\n{headers}Content-Length: {len(body)}\r\n\r\n{body}"
+
+    sent = post(120_000) + post(1) + post(130_000, OFFER) + post(2, "Connection: close\r\n")
+    _, *answers = exchange(http, sent, piece_size).split("HTTP/1.1 200 OK")
+    scores = [json.loads(each.partition("\r\n\r\n")[2])["scores"] for each in answers]
+    assert scores == [list(range(n_rows)) for n_rows in (120_000, 1, 130_000, 2)]
+
+
+def test_a_caller_that_stops_within_a_long_body_holds_little_room_and_then_none(launch, tmp_path):
+    http = launch("serve", data_dir=tmp_path).http
+    head = "POST /v1/models/m/versions HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-safetensors\r\n"
+
+    def room():
+        return sum(file.stat().st_size for file in tmp_path.glob("softmargin-upload-*"))
+
+    with socket.create_connection((http.base_url.host, http.base_url.port), timeout=30) as connection:
+        connection.sendall(f"{head}Content-Length: {500 << 20}\r\n\r\n".encode() + bytes(3 << 20))
+        assert eventually(room) < 30 << 20
+        assert http.get("/health/ready").is_success
+    eventually(lambda: not room() and metric(http, "softmargin_spool_bytes") == 0)
 
 
 @pytest.mark.parametrize("sent", ["no request\r\n\r\n", f"CONNECT localhost:1 HTTP/1.1\r\n{OFFER}\r\n"])

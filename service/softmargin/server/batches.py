@@ -18,7 +18,7 @@ from softmargin.models.rows import LoadedRows
 from softmargin.models.scoring import Scored, Scoring, estimated_seconds
 from softmargin.models.version import ModelVersion
 from softmargin.parsing.body import Body
-from softmargin.server.protocol import Exchange
+from softmargin.server.exchange import Exchange
 from softmargin.server.resolver import Reference
 from softmargin.server.service import Service
 from softmargin.server.versions import LOOP_SECONDS, cached_version
@@ -49,7 +49,7 @@ class Batches:
     def add(self, small: SmallRequest) -> None:
         if small.reference not in self._open:
             self._open[small.reference] = []
-            small.exchange.connection.start_task(self._run(small.reference))
+            small.exchange.start_task(self._run(small.reference))
         self._open[small.reference].append(small)
 
     async def _run(self, reference: Reference) -> None:

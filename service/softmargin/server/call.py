@@ -19,7 +19,7 @@ from softmargin.models.context import Context, perform
 from softmargin.models.scoring import Tally
 from softmargin.parsing.body import Body, Schema
 from softmargin.server.access import Caller, Headers
-from softmargin.server.protocol import Exchange
+from softmargin.server.exchange import Exchange
 from softmargin.server.service import Service
 from softmargin.server.spool import UNCOUNTED_BYTES, SpooledRequest
 from softmargin.server.workers.scheduler import Scheduler
@@ -83,12 +83,16 @@ def is_plain_body(headers: Headers, content: bytes) -> bool:
 class Call:
     service: Service
     caller: Caller
-    headers: Headers  # Names in lower case.
     exchange: Exchange
     spooled: SpooledRequest
     received: int = 0  # Bytes of the body.
     counts: tuple[str, Tally] | None = None  # A model's name, and what this request adds to its metrics.
     _has_whole_body: bool = False
+
+    @property
+    def headers(self) -> Headers:
+        """Their names are in lower case."""
+        return self.exchange.headers
 
     async def _next_chunk(self, setting: str) -> bytes:
         """Refuses the body as soon as it is known to be larger than the limit that `setting` names."""

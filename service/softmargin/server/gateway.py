@@ -13,9 +13,9 @@ from softmargin.models.scoring import Scored
 from softmargin.parsing.body import Body
 from softmargin.server.batches import Batches, Outcome, SmallRequest
 from softmargin.server.call import Call, is_plain_body
+from softmargin.server.exchange import Exchange, header_lines
 from softmargin.server.metrics import Metrics
 from softmargin.server.problems import problem_response
-from softmargin.server.protocol import Exchange, header_lines
 from softmargin.server.recorder import Recorder
 from softmargin.server.route_table import RouteTable
 from softmargin.server.routes import scoring
@@ -85,7 +85,7 @@ class Gateway:
 
         try:
             caller = self.service.guard.admit(route.scopes, exchange.headers)
-            call = Call(self.service, caller, exchange.headers, exchange, SpooledRequest(self.service.spool))
+            call = Call(self.service, caller, exchange, SpooledRequest(self.service.spool))
             if scope["query_string"] and route.query is not None:
                 route.query.check(scope["query_string"])
             if method == "DELETE" and route.query is not None and await call.content() not in _EMPTY_BODIES:

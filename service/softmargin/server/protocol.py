@@ -6,94 +6,17 @@ Java's HttpClient and `curl --http2` offer `Upgrade: h2c`. httptools takes all t
 the other protocol, and so uvicorn would drop the body. Here the head is parsed a second time, without the offer.
 """
 
-import asyncio
-import os
 import time
-from collections.abc import Coroutine, Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
 import httptools
 from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from softmargin.server.exchange import Exchange, header_lines
 
 _ASGI = {"version": "3.0", "spec_version": "2.3"}
-_READ_AT_ONCE, _READS_IN_TURN = 1 << 20, 8
-
-
-def header_lines(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
-    return b"".join(map(b"%b: %b\r\n".__mod__, headers))
-
-
-class Exchange(RequestResponseCycle):
-    """One request and its response."""
-
-    scope: Any
-
-    def __init__(self, connection: "Connection", scope: Any, keep_alive: bool) -> None:
-        super().__init__(
-            scope, connection.transport, connection.flow, connection.logger, connection.access_logger, False,
-            connection.server_state.default_headers, asyncio.Event(), connection.expect_100_continue, keep_alive,
-            connection.on_response_complete,
-        )  # fmt: skip
-        self.connection, self.headers, self.started = connection, dict(connection.headers), time.perf_counter()
-        self.pieces: list[bytes] = []  # Of the body. uvicorn would copy each into a bytearray and out again.
-        self.n_waiting = self.n_taken = 0  # Their bytes, and those of the body before them.
-        self.n_unread = 0  # Of a body that is read past the parser.
-
-    def start(self) -> None:
-        """Runs the ASGI application, which takes this object out of the scope."""
-        self.scope["exchange"] = self
-        self.connection.start_task(self.run_asgi(self.connection.app))
-
-    def take_waiting(self) -> bytes:
-        body, self.pieces, self.n_waiting = b"".join(self.pieces), [], 0
-        self.n_taken += len(body)
-        return body
-
-    def read_directly(self) -> Iterator[bytes | memoryview]:
-        """Gives a thread the next pieces of a body of stated length, until the socket is empty or its turn is over.
-
-        That halves the time of a long upload. Each piece is overwritten by the next. Do not receive meanwhile.
-        """
-        if not self.more_body or b"content-length" not in self.headers or self.transport.is_closing():
-            return iter(())
-        self.flow.pause_reading()
-        waiting, source = self.take_waiting(), os.dup(self.transport.get_extra_info("socket").fileno())
-        self.n_unread = int(self.headers[b"content-length"]) - self.n_taken
-        return self._pieces_from(waiting, open(source, "rb", buffering=0))  # noqa: PTH123, SIM115
-
-    def _pieces_from(self, waiting: bytes, source: Any) -> Iterator[bytes | memoryview]:
-        with source:
-            yield waiting
-            buffer = memoryview(bytearray(min(_READ_AT_ONCE, 1 + (self.n_taken + self.n_unread) // 16)))
-            # The last byte is left for the event loop, and so is a hang-up.
-            with suppress(OSError):
-                for _ in range(_READS_IN_TURN):
-                    if not (size := source.readinto(buffer[: self.n_unread - 1])):
-                        return
-                    self.n_unread, self.n_taken = self.n_unread - size, self.n_taken + size
-                    yield buffer[:size]
-
-    async def receive(self) -> Any:
-        message: Any = await super().receive()
-        if message["type"] == "http.request":
-            message["body"] = self.take_waiting()
-        return message
-
-    def respond(self, status: int, headers: bytes, content: bytes) -> None:
-        """Sends a whole response in one write. The caller vouches for the lines of the headers."""
-        if self.disconnected or self.transport.is_closing():
-            self.disconnected = True
-            return
-        headers += header_lines(self.default_headers) + (b"" if self.keep_alive else b"connection: close\r\n")
-        body = b"" if self.scope["method"] == "HEAD" else content
-        self.transport.write(b"%b%bcontent-length: %d\r\n\r\n%b" % (STATUS_LINE[status], headers, len(content), body))
-        self.response_started = self.response_complete = True
-        if not self.keep_alive:
-            self.transport.close()
-        self.on_response()
 
 
 class Connection(HttpToolsProtocol):
@@ -143,11 +66,6 @@ class Connection(HttpToolsProtocol):
                 exchange.start()
         if self.pipeline:
             self.flow.pause_reading()
-
-    def start_task(self, work: Coroutine[Any, Any, None]) -> None:
-        """The server waits for such tasks when it stops."""
-        self.tasks.add(task := self.loop.create_task(work))
-        task.add_done_callback(self.tasks.discard)
 
     def on_message_begin(self) -> None:
         self.url, self.headers, self.expect_100_continue = b"", [], False

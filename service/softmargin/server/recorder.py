@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from softmargin import logs
 from softmargin.models.scoring import Tally
+from softmargin.server.exchange import Exchange
 from softmargin.server.metrics import Metrics
-from softmargin.server.protocol import Exchange
 
 _LINES_AT_ONCE = 16  # A pipe that several processes share keeps a write whole only up to 4 KiB.
 

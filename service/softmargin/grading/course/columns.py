@@ -8,6 +8,7 @@ from functools import lru_cache
 from softmargin.contract.grading import SINGLE_QUESTION, GradeRequest
 from softmargin.errors import Fault, InvalidRequest, TooLarge
 from softmargin.grading.items.table import answer_names
+from softmargin.tables import cells
 
 Row = tuple[int, list[str]]  # A row's line number and its cells.
 
@@ -45,9 +46,7 @@ def lines_in_words(lines: Sequence[int], most: int = 12) -> str:
 
 
 def listed(texts: Sequence[object], most: int = 12) -> str:
-    shown = (str(text) for text in texts[:most])
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(repr(text if len(text) <= 60 else text[:60] + "…") for text in shown) + rest
+    return cells.listed(list(map(str, texts)), most)
 
 
 def column_error(pointer: str, message: str, headers: Sequence[str], **data: list[str]) -> InvalidRequest:

@@ -1,5 +1,7 @@
 """Preconditioned conjugate gradients on the free rows, where they are too many for Newton's method to factor."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,28 +64,28 @@ class Face:
         w = np.append(step @ self._leading, self._others.combine(np.arange(len(step)), step))
         return float(w @ w + step @ (self._ridge * step))
 
-    def _preconditioner(self, movable: Booleans) -> tuple[Any, ...]:
-        """The arguments of `_precondition` for these rows. Only those that have come or gone cost anything."""
+    def _preconditioner(self, movable: Booleans) -> Callable[[Floats, Floats], None]:
+        """The function that writes M⁻¹ times a vector, for these rows. Only rows that come or go cost anything."""
         weights = movable / self._diagonal
         changed = np.flatnonzero(weights != self._weights)
         self._gram += sparse_gram(self._leading[changed], (weights - self._weights)[changed])
         self._weights, upper = weights, dpotrf(self._gram.T, lower=True)[0].T
-        return *self._columns, upper, weights, np.empty(len(upper))
+        return partial(_precondition, *self._columns, upper, weights, np.empty(len(upper)))
 
     def _conjugate_gradients(self, face: Dual, movable: Booleans, target: float, max_steps: int) -> tuple[Floats, int]:
         """A change of `face.beta` that brings the residuals within `target` of each other, and the steps taken.
 
         The steps keep Σβ and ignore the bounds, until clipping would undo more than another step could gain.
         """
-        preconditioner, places = self._preconditioner(movable), np.arange(len(movable))
+        precondition, places = self._preconditioner(movable), np.arange(len(movable))
         shares, ascent, change, direction, bent = np.zeros((5, len(movable)))  # The last is M times the direction.
-        _precondition(*preconditioner, movable.astype(float), shares)
+        precondition(movable.astype(float), shares)
         shares /= shares.sum()
         gradient, own = face.residual * movable, self._ridge - self._diagonal
         room, size = (face.lower - face.beta, face.upper - face.beta), np.inf
         for steps in range(max_steps):
             _level(gradient, shares, movable)
-            _precondition(*preconditioner, gradient, ascent)
+            precondition(gradient, ascent)
             size, overshoot = _turn(gradient, ascent, direction, bent, change, *room, self._norms, size)
             if not (size > overshoot and gradient.max() - gradient.min() > target):
                 return change, steps
