@@ -8,7 +8,7 @@ from functools import lru_cache
 from softmargin.contract.grading import SINGLE_QUESTION, GradeRequest
 from softmargin.errors import Fault, InvalidRequest, TooLarge
 from softmargin.grading.items.table import answer_names
-from softmargin.tables import cells
+from softmargin.tables.cells import listed as listed_texts
 
 Row = tuple[int, list[str]]  # A row's line number and its cells.
 
@@ -46,7 +46,7 @@ def lines_in_words(lines: Sequence[int], most: int = 12) -> str:
 
 
 def listed(texts: Sequence[object], most: int = 12) -> str:
-    return cells.listed(list(map(str, texts)), most)
+    return listed_texts(list(map(str, texts)), most)
 
 
 def column_error(pointer: str, message: str, headers: Sequence[str], **data: list[str]) -> InvalidRequest:

@@ -42,6 +42,10 @@ class LargeColumns:
         w[self.columns] += step
         return float(np.abs(self._values @ step).max())
 
+    def uncentred(self, w: Floats) -> Floats:
+        """The part of w that is Σβᵢxᵢ."""
+        return w - np.bincount(self.columns, self._centre, len(w))
+
     def settle(self, dual: Dual, w: Floats) -> None:
         """Corrects the last digits of the free β, since the certificate sees their error in Σβᵢxᵢ multiplied by s."""
         free = np.flatnonzero(dual.free())

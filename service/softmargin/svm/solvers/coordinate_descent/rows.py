@@ -90,9 +90,8 @@ class DescentRows:
         self._origin = self.exact.combine(sample, np.full(len(sample), 1 / len(sample)))
         if is_sparse(points):
             self.mean, self._scale, self.units, self._coarsest = self._origin, np.ones(1), np.ones(n_rows), 0.0
-            self.rough = replace(
-                self.exact, spans=self.exact.spans._replace(values=np.asarray(points.data, np.float32))
-            )
+            spans = self.exact.spans
+            self.rough = replace(self.exact, spans=spans._replace(values=spans.values.astype(np.float32)))
             self.offsets = self.rough.dots(np.arange(n_rows), self.mean) - self.mean @ self.mean / 2
             self.norms = np.maximum(data.diagonal - 2 * self.offsets, 1e-6 * data.diagonal)
             return

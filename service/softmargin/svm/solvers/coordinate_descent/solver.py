@@ -33,7 +33,6 @@ _SAMPLED_FROM = 16_384
 _ROWS_PER_ANCHOR = 32
 _STEPS_PER_DIGIT = 7  # Steps of conjugate gradients, each of which costs about as much as a sweep.
 _CLOSE = 0.05  # Above this violation, rows outside Newton's block will come to violate, and it must run again.
-_LIKELY_REACH = 0.3  # The share of its bound by which a residual moves, as w seldom goes straight towards a row.
 _ROUGH = 1e-3  # A row further than this from violating needs no residual in float64, unless the rough ones are worse.
 _ROUNDING_LEVEL = 1e-9  # Below this violation, rounds that do not halve it have met the rounding of the residuals.
 _PATIENCE, _LAST_PATIENCE = 30, 2  # Rounds that may gain nothing above it, and below it.
@@ -95,9 +94,9 @@ class _Descent:
         self._follow(before)
 
     def run(self, max_cycles: float) -> None:
-        dual, enough, least, highest, idle = self.dual, self.tolerance, math.inf, 0.0, 0
+        enough, least, highest, idle = self.tolerance, math.inf, 0.0, 0
         while not self._is_within(enough) and self.cycles < max_cycles:
-            violation, objective = self.violation, float(dual.beta @ (self.labels + dual.residual)) / 2
+            violation, objective = self.violation, self._objective()
             patience = _PATIENCE if violation > _ROUNDING_LEVEL else _LAST_PATIENCE
             if objective < 0.9 * highest:  # b lagged so far behind that taking t out undid the round, and more.
                 self._set_penalty(4 * self.penalty)
@@ -116,12 +115,17 @@ class _Descent:
         if not spread(self.reach == 0) < _ROUNDING_LEVEL:
             return False
         self.reach += np.inf
-        self._refresh(1.0)
+        self._refresh()
         return spread(self.reach == 0) < _ROUNDING_LEVEL
+
+    def _objective(self) -> float:
+        """From w, since many residuals are out of date."""
+        beta = self.dual.beta
+        return float(beta @ (self.labels - self.data.ridge * beta / 2) - self.large.uncentred(self.w) @ self.w / 2)
 
     def _is_within(self, violation: float) -> bool:
         if self.violation <= violation:
-            self._refresh(1.0)
+            self._refresh()  # b may have moved towards rows that the last refresh left out.
         return self.violation <= violation
 
     def _round(self, violation: float, last_chance: bool) -> float:
@@ -149,7 +153,7 @@ class _Descent:
         moved = self._follow(before)
         if shift := self.large.recentre(self.w):
             self.reach += shift
-            self._refresh(1.0)
+            self._refresh()
             self.violation = max(self.violation, shift)
         self.changed = len(moved) - int(np.count_nonzero((free & dual.free())[moved]))
         digits = np.log10(violation / np.float64(self.violation))
@@ -238,14 +242,14 @@ class _Descent:
         self.w += step
         self.reach += math.sqrt(step @ step) * self.lengths
         self.reach[moved] = np.inf
-        self._refresh(_LIKELY_REACH)
+        self._refresh()
         return moved
 
-    def _refresh(self, share: float) -> None:
-        """Makes the residuals afresh, but for rows that this share of their reach leaves far from violating."""
+    def _refresh(self) -> None:
+        """Makes the residuals afresh, but for rows whose reach leaves them far from violating."""
         rows = self.rows
         rough = max(_ROUGH, 2 * rows.rough_error(self.w))
-        stale = np.flatnonzero((share * self.reach + self.violations > -rough) & (self.reach > 0))
+        stale = np.flatnonzero((self.reach + self.violations > -rough) & (self.reach > 0))
         self.reach[stale] = 0.0
         self._set_residuals(stale, rows.rough_dots(stale, self.w))
         if self.violation < rough:
