@@ -140,24 +140,31 @@ def _shuffle(rows: Any, count: int, state: Any) -> Any:
 
 @compiled(
     *(
-        f"int64({SPANS.replace('real', kind)}, {f'{_VECTOR}, ' * 8} float32[::1], int64[::1], int64, {'float64, ' * 5})"
+        f"int64({SPANS.replace('real', kind)}, {f'{_VECTOR}, ' * 9} float32[::1], int64[::1], int64, {'float64, ' * 5})"
         for kind in ("int16", "float32")
     ),
     reorder_sums=True,
 )
 def sweep(
     values: Any, columns: Any, starts: Any, ends: Any, units: Any, offsets: Any, steps: Any, ridge: Any, beta: Any,
-    lower: Any, upper: Any, residual: Any, change: Any, active: Any, seed: int, b: float, penalty: float,
+    lower: Any, upper: Any, residual: Any, push: Any, change: Any, active: Any, seed: int, b: float, penalty: float,
     violation: float, target: float, max_visits: float,
 ) -> int:  # fmt: skip
     """Moves β on the active rows, in random order, until they violate by at most `target`. Returns the rows visited.
 
     `residual` follows only the ridge, and `change` gathers the change of w from 0. So only that change is rounded.
     Row i is unitᵢ times its values. The centred product of rows i and j is xᵢ·xⱼ − offsetᵢ − offsetⱼ. A row's β
-    moves by stepᵢ times its gradient.
+    moves first by pushᵢ, and at each visit by stepᵢ times its gradient.
     """
     n_active, visits, state = len(active), 0, unsigned(seed)
     imbalance = offset_sum = 0.0
+    for i in range(len(push)):
+        if push[i]:
+            move = min(max(push[i], lower[i] - beta[i]), upper[i] - beta[i])
+            beta[i] = min(max(beta[i] + push[i], lower[i]), upper[i])
+            residual[i] -= ridge[i] * move
+            add_row(values, columns, starts, ends, i, units[i] * move, change)
+            imbalance, offset_sum = imbalance + move, offset_sum + move * offsets[i]
     while violation > target and visits < max_visits:
         state = _shuffle(active, n_active, state)
         threshold, violation, kept = -_KEPT * violation, 0.0, 0

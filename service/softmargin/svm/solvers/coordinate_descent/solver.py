@@ -25,6 +25,9 @@ _SETTLED = 0.005  # The share of the free rows that may still change sides in a 
 _SWEEPS, _SETTLED_SWEEPS = 2, 16  # The sweeps that a round may always take, before and after rows settle.
 # A step goes this much past the minimum along its coordinate, which saves sweeps, and less where a ridge dominates.
 _RELAXATION, _SMOOTH_RELAXATION = 0.3, 0.5
+# After a round that gains fewer digits, the next repeats a share of its move. That saves a quarter where the α have
+# far to go to their bounds, and so nothing under the squared hinge.
+_SLOW, _MOMENTUM = 0.5, 0.6
 _LARGEST_VIOLATION = 1.0  # A far row can violate by any amount, which tells nothing of the others.
 _NEAR = 0.3  # Rows within this share of the violation of violating take part in the sweeps.
 # Where rows are this many, and far more than the features, a first w from an eighth of them spares most a sweep.
@@ -83,6 +86,7 @@ class _Descent:
         # The most that each residual can have moved since it was made: ‖x‖ times the way that w has gone.
         self.reach, self.lengths = np.zeros(n_rows, np.float32), np.sqrt(rows.norms).astype(np.float32)
         self.changed = n_rows  # Rows that reached or left a bound in the last round.
+        self.slow_move: tuple[Indices, Floats] | None = None  # Of the free rows, if the last sweeps gained little.
         self.face: Face | None = None
         self.gradients_next = self.newton_failed = False
         self.iterations, self.cycles, self.newton_cycles = 0, 0.0, 0.0
@@ -155,8 +159,11 @@ class _Descent:
             self.reach += shift
             self._refresh()
             self.violation = max(self.violation, shift)
-        self.changed = len(moved) - int(np.count_nonzero((free & dual.free())[moved]))
+        still_free = moved[dual.free()[moved]]
+        self.changed = len(moved) - int(np.count_nonzero(free[still_free]))
         digits = np.log10(violation / np.float64(self.violation))
+        is_slow = visits and digits < _SLOW and before.any() and not self.data.form.squared_hinge
+        self.slow_move = (still_free, dual.beta[still_free] - before[still_free]) if is_slow else None
         self.gradients_next = bool(visits > _STEPS_PER_DIGIT * n_free * digits if visits else digits > 0.3)
         self.newton_failed = by_newton and not digits > 0.3 and violation > _CLOSE  # Its block was too small.
         return floor
@@ -176,14 +183,16 @@ class _Descent:
             2 * len(active) < n_rows
         ):  # Side by side, their variables fit the cache, and short rows take half the time.
             packed, active = active, np.arange(len(active))
-        beta = dual.beta[packed]
+        beta, push = dual.beta[packed], np.zeros(n_rows)
+        if self.slow_move is not None:
+            push[self.slow_move[0]] = _MOMENTUM * self.slow_move[1]
         if not self.labels[-1]:  # The anchor is free, so it is the last of the packed rows too.
             active = np.insert(active, np.arange(0, len(active), _ROWS_PER_ANCHOR), len(beta) - 1)
         visits = loops.sweep(
             *rows.rough.spans.take(packed), rows.units[packed], rows.offsets[packed], self.steps[packed],
             self.data.ridge[packed], beta, dual.lower[packed], dual.upper[packed], dual.residual[packed],
-            np.zeros(len(self.w), np.float32), active, self.iterations, self.b, self.penalty, violation, target,
-            min(max_visits, _CYCLES_PER_CALL / row_cycles),
+            push[packed], np.zeros(len(self.w), np.float32), active, self.iterations, self.b, self.penalty, violation,
+            target, min(max_visits, _CYCLES_PER_CALL / row_cycles),
         )  # fmt: skip
         dual.beta[packed] = beta
         self.iterations += math.ceil(visits / len(active))
