@@ -35,9 +35,10 @@ class Face:
 
     def __init__(self, rows: Indices, points: Points, norms: Floats, ridge: Floats, budget: Budget) -> None:
         n_leading = int(np.clip(_LEADING_ENTRIES * len(rows) / max(1, points.size), *_LEADING_COLUMNS))
-        self.rows, self._ridge, self._norms = rows, ridge, norms + ridge
-        self._others = Matrix.of(points[:, n_leading:], np.float32, budget)
-        self._leading = to_sparse(points[:, :n_leading])
+        order = Matrix.of(others := points[:, n_leading:], np.float64, budget).by_length()
+        self.rows, self._ridge, self._norms = rows[order], ridge[order], (norms + ridge)[order]
+        self._others = Matrix.of(others[order], np.float32, budget)
+        self._leading = to_sparse(points[:, :n_leading])[order]
         self._leading.data[:] = self._leading.data.astype(np.float32)  # So that M is that of the columns below.
         self._columns = Spans.of(self._leading.T.tocsr(), np.float32)  # A few long rows are the fastest to read.
         rest = self._norms - np.bincount(self._columns.columns, self._columns.values**2, len(rows))

@@ -56,10 +56,10 @@ class Matrix:
         first, *others = parallel_map(sum_of, self._parts(len(rows)), self.budget)
         return sum(others, first)
 
-    def by_length(self, rows: Indices) -> Indices:
-        """The rows in an order in which the processor foresees the end of each, and all parts have like work."""
-        lengths = self.spans.ends[rows] - self.spans.starts[rows]
-        return rows[np.lexsort((lengths, np.arange(len(rows)) * _MOST_PARTS // len(rows)))]
+    def by_length(self) -> Indices:
+        """An order of the rows in which the processor foresees the end of each, and all parts have like work."""
+        lengths = self.spans.ends - self.spans.starts
+        return np.lexsort((lengths, np.arange(len(lengths)) * _MOST_PARTS // len(lengths)))
 
     def _parts(self, n_rows: int) -> list[slice]:
         cycles, count = n_rows * (self.cycles_per_row - CYCLES_PER_STEP), 1

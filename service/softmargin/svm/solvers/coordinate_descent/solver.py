@@ -208,7 +208,6 @@ class _Descent:
         if self.face is None or np.count_nonzero(movable[self.face.rows]) < np.count_nonzero(movable):
             self.face = None  # Frees the last rows before the next are gathered.
             rows = np.flatnonzero(movable | (self.violations > -min(self.violation, _CLOSE)))
-            rows = self.rows.rough.by_length(rows)
             self.face = Face(rows, self.rows.gather(rows), self.data.diagonal[rows], self.data.ridge[rows], self.budget)
         rows = self.face.rows
         face, step_cycles = self.dual.part(rows), self._step_cycles(len(rows))
