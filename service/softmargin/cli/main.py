@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable
 from contextvars import copy_context
+from copy import copy
 
 import typer
 
@@ -35,7 +36,8 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command("import" if command is exchanging.import_model else None, rich_help_panel=panel)(command)
+        name = "import" if command is exchanging.import_model else command.__name__.replace("_", "-")
+        app.command(name, rich_help_panel=panel)(command)
 app.add_typer(registry.alias, rich_help_panel="Look at and release versions")
 
 
@@ -46,8 +48,12 @@ def main() -> None:
 
 
 def _run() -> None:
+    # Typer would build the flags of every command, and so slow each by 20 ms.
+    named = [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]
+    chosen = copy(app)
+    chosen.registered_commands = named or app.registered_commands
     try:
-        app(prog_name="softmargin")
+        chosen(prog_name="softmargin")
     except SoftmarginError as error:
         further = "".join(f"\n  {pointer}: {detail}" for pointer, detail in error.errors[1:])
         sys.exit(with_flag_names(f"softmargin: {error.detail}{further}"))
