@@ -53,6 +53,20 @@ def test_ten_versions_keep_one_file_and_the_last_deletion_removes_it(start_servi
     eventually(lambda: not list(tmp_path.glob("softmargin-*")))
 
 
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize("dtype", [np.float32, np.int16])
+def test_narrow_numbers_are_kept_as_they_were_posted(start_service, tmp_path, form, dtype):
+    points, labels = (100 * np.tile(POINTS, 2)).astype(dtype), np.where(POINTS[:, 0] > 0, 1, -1)
+    with Client(str(start_service(data_dir=tmp_path).base_url)) as client:
+        narrow = client.train("m", form(points), labels, C=1e-7)
+        (file,) = files(tmp_path)
+        assert file.stat().st_size < 1.05 * points.size * (points.itemsize + 4 * (form is csr_array))
+        samples = client.samples("m", offset=1990)
+        assert samples.points == points[1990:].tolist()
+        assert samples.scores == pytest.approx(client.score("m", points[1990:]).scores, rel=1e-12)
+        assert client.train("wide", form(points.astype(float)), labels, C=1e-7).solution == narrow.solution
+
+
 def test_a_backup_holds_the_rows_of_a_file(open_store, new_store, tmp_path):
     add(store := open_store(data_dir=tmp_path / "store"))
     (file,) = files(tmp_path / "store")

@@ -65,12 +65,33 @@ def _refuse_first(faulty: NDArray[np.bool_], within: Location, text: str) -> Non
         refuse([((*within, *map(int, np.unravel_index(faulty.argmax(), faulty.shape))), text)])
 
 
+class _Widened(np.ndarray[Any, Any]):
+    """Owns the float64 copy of narrower numbers, and remembers those."""
+
+    posted: NDArray[Any]
+
+    @classmethod
+    def of(cls, posted: NDArray[Any]) -> Floats:
+        owner = cls(posted.shape, np.float64)
+        owner[...], owner.posted = posted, posted
+        return np.asarray(owner)
+
+
+def narrowest(array: NDArray[Any]) -> NDArray[Any]:
+    """The numbers in the type that they were posted in. Storing float32 points so halves the time of their call."""
+    owner: Any = array
+    while type(owner) is np.ndarray and owner.shape == array.shape and owner.flags.c_contiguous:
+        owner = owner.base
+    return owner.posted if isinstance(owner, _Widened) and owner.shape == array.shape else array
+
+
 def _own(array: NDArray[Any], dtype: type) -> NDArray[Any]:
     """The array in the type and layout that compiled code needs. It is copied only if it lacks them.
 
     All posted points are read-only, since those of a large body are the very file that the store keeps.
     """
-    array = np.require(array, dtype, ("C", "ALIGNED"))
+    is_narrower = array.itemsize < np.dtype(dtype).itemsize and dtype is np.float64
+    array = _Widened.of(array) if is_narrower else np.require(array, dtype, ("C", "ALIGNED"))
     array.flags.writeable = False
     return array
 

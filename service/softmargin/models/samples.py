@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from softmargin.contract.points import narrowest
 from softmargin.contract.registry import Version
 from softmargin.contract.scoring import Samples, Summary
 from softmargin.errors import Conflict
@@ -22,6 +23,10 @@ from softmargin.tables.frame import Frame
 
 if TYPE_CHECKING:  # Grading uses this module, and an autograder has no SQLAlchemy.
     from softmargin.store.registry import Resolved
+
+
+def stored_points(points: Points) -> NamedArrays:
+    return {name: narrowest(array) for name, array in points_to_arrays("points", points).items()}
 
 
 @dataclass(frozen=True)
@@ -50,9 +55,7 @@ class TrainingRows:
         columns |= {"scores": self.scores.values, "score_bounds": self.scores.bounds}
         columns |= {"held_out_scores": self.held_out_scores}
         present = {name: column for name, column in columns.items() if column is not None}
-        return (
-            points_to_arrays("points", self.points) | present | ({} if self.frame is None else self.frame.to_arrays())
-        )
+        return stored_points(self.points) | present | ({} if self.frame is None else self.frame.to_arrays())
 
     @classmethod
     def load(cls, context: Context, resolved: Resolved) -> TrainingRows:

@@ -21,12 +21,12 @@ from softmargin.models.context import Context
 from softmargin.models.drift.profile import profile_of
 from softmargin.models.fitting import Trained, load_problem, train
 from softmargin.models.like import requested_settings, with_defaults
+from softmargin.models.samples import stored_points
 from softmargin.parsing.body import Body, Rules
 from softmargin.store.arrays import hash_ahead
 from softmargin.store.blobs import hash_behind
 from softmargin.store.idempotency import Accepted, Claim
 from softmargin.store.jobs import JobAttempt
-from softmargin.svm.arrays import points_to_arrays
 
 _PROGRESS_SECONDS = 0.25
 
@@ -44,7 +44,7 @@ def create_version(
     with ThreadPoolExecutor(1) as aside:  # A fit leaves a core idle for part of its time.
         claim = aside.submit(_claim, request, key)
         if request.points is not None and complete.keep_rows:
-            aside.submit(hash_ahead, points_to_arrays("points", request.points))
+            aside.submit(hash_ahead, stored_points(request.points))
         with context.limited(complete.time_limit) as budget:
             trained = train(context, complete, budget)
     return _store(context, name, trained, claim.result(), actor)

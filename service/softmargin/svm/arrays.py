@@ -107,8 +107,8 @@ def points_to_arrays(name: str, points: Points) -> NamedArrays:
 
 def points_from_arrays(name: str, arrays: NamedArrays) -> Points:
     if name in arrays:
-        return arrays[name]
+        return arrays[name].astype(np.float64, copy=False)
     from scipy.sparse import csr_array
 
     parts = tuple(arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr"))
-    return csr_array(parts, shape=tuple(arrays[f"{name}.shape"]))
+    return csr_array(parts, shape=tuple(arrays[f"{name}.shape"]), dtype=np.float64)
