@@ -25,10 +25,6 @@ if TYPE_CHECKING:  # Grading uses this module, and an autograder has no SQLAlche
     from softmargin.store.registry import Resolved
 
 
-def stored_points(points: Points) -> NamedArrays:
-    return {name: narrowest(array) for name, array in points_to_arrays("points", points).items()}
-
-
 @dataclass(frozen=True)
 class TrainingRows:
     points: Points
@@ -55,7 +51,8 @@ class TrainingRows:
         columns |= {"scores": self.scores.values, "score_bounds": self.scores.bounds}
         columns |= {"held_out_scores": self.held_out_scores}
         present = {name: column for name, column in columns.items() if column is not None}
-        return stored_points(self.points) | present | ({} if self.frame is None else self.frame.to_arrays())
+        points = {name: narrowest(array) for name, array in points_to_arrays("points", self.points).items()}
+        return points | present | ({} if self.frame is None else self.frame.to_arrays())
 
     @classmethod
     def load(cls, context: Context, resolved: Resolved) -> TrainingRows:

@@ -1,11 +1,11 @@
 """Trains a model and answers with it, stores it as a version, or queues the request as a job."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
@@ -21,10 +21,8 @@ from softmargin.models.context import Context
 from softmargin.models.drift.profile import profile_of
 from softmargin.models.fitting import Trained, load_problem, train
 from softmargin.models.like import requested_settings, with_defaults
-from softmargin.models.samples import stored_points
 from softmargin.parsing.body import Body, Rules
-from softmargin.store.arrays import hash_ahead
-from softmargin.store.blobs import hash_behind
+from softmargin.store.arrays import checksum_of
 from softmargin.store.idempotency import Accepted, Claim
 from softmargin.store.jobs import JobAttempt
 
@@ -43,8 +41,6 @@ def create_version(
     complete = with_defaults(context, request, name)
     with ThreadPoolExecutor(1) as aside:  # A fit leaves a core idle for part of its time.
         claim = aside.submit(_claim, request, key)
-        if request.points is not None and complete.keep_rows:
-            aside.submit(hash_ahead, stored_points(request.points))
         with context.limited(complete.time_limit) as budget:
             trained = train(context, complete, budget)
     return _store(context, name, trained, claim.result(), actor)
@@ -78,21 +74,28 @@ def _canonical(request: TrainingRequest) -> BinaryBody:
     return BinaryBody(to_json(others | fields), arrays)
 
 
-def _fingerprint(request: TrainingRequest, digest: Any) -> str:
+def _fingerprint(request: TrainingRequest) -> str:
+    """Made from the checksums that the store needs anyway. A caller could deceive only itself with a collision."""
+    body = _canonical(request)
+    arrays = {name: (array.shape, checksum_of(array)) for name, array in body.arrays.items()}
+    return xxh3_128(body.fields + to_json(arrays)).hexdigest()
+
+
+def _format_2_fingerprint(request: TrainingRequest) -> str:
+    digest = hashlib.sha256()
     for piece in _canonical(request):
         digest.update(piece)
-    return str(digest.hexdigest())
+    return digest.hexdigest()
 
 
 def check_retry(context: Context, request: TrainingRequest, first_fingerprint: str) -> None:
     """Refuses a retry whose body is not the first one's. A migrated key holds only the end of a fingerprint."""
-    if not _fingerprint(request, hash_behind(first_fingerprint)).endswith(first_fingerprint):
+    if _fingerprint(request) != first_fingerprint and not _format_2_fingerprint(request).endswith(first_fingerprint):
         raise IdempotencyMismatch("This Idempotency-Key was used with another body. Use a new key for a new request.")
 
 
 def _claim(request: TrainingRequest, key: str | None) -> Claim | None:
-    # SHA-256 of wide rows takes as long as their linear fit, and a caller could deceive only itself with a collision.
-    return None if key is None else Claim(key, _fingerprint(request, xxh3_128()))
+    return None if key is None else Claim(key, _fingerprint(request))
 
 
 def _store(

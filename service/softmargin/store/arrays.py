@@ -28,25 +28,19 @@ def _bytes_of(array: NDArray[Any]) -> memoryview:
     return array.ravel().view(np.uint8).data
 
 
-def _checksum(content: memoryview) -> str:
-    mapping = array_files.mapping_behind(content)
+def checksum_of(array: NDArray[Any]) -> str:
+    """That of an array in a posted file is remembered, so it may be found ahead of storing."""
+    mapping = array_files.mapping_behind(content := _bytes_of(array))
     known, part = {} if mapping is None else mapping.checksums, (array_files.address(content), len(content))
     if part not in known:
         known[part] = xxh3_128(content).hexdigest()  # Ten times as fast as SHA-256.
     return known[part]
 
 
-def hash_ahead(arrays: NamedArrays) -> None:
-    """Finds the checksums of arrays that lie in a posted file, so that storing them later takes no time for that."""
-    for content in map(_bytes_of, arrays.values()):
-        if array_files.mapping_behind(content) is not None:
-            _checksum(content)
-
-
 def write_arrays(connection: Connection, arrays: NamedArrays) -> str:
     own = {name: array for name, array in arrays.items() if array.nbytes < _FEWEST_SHARED_BYTES}
     shared = {name: array for name, array in arrays.items() if name not in own}
-    ids = {name: _find_or_write(connection, _bytes_of(array)) for name, array in shared.items()}
+    ids = {name: _find_or_write(connection, array) for name, array in shared.items()}
     if shared:
         listing = {name: (ids[name], array.dtype.str, array.shape) for name, array in shared.items()}
         own[_LISTING] = np.frombuffer(to_json(listing), np.uint8)
@@ -59,8 +53,8 @@ def write_arrays(connection: Connection, arrays: NamedArrays) -> str:
     return owner
 
 
-def _find_or_write(connection: Connection, content: memoryview) -> str:
-    checksum = _checksum(content)
+def _find_or_write(connection: Connection, array: NDArray[Any]) -> str:
+    content, checksum = _bytes_of(array), checksum_of(array)
     if candidates := connection.scalars(select(blob_table.c.id).where(blob_table.c.checksum == checksum)).all():
         postpone_deletions(connection)
     for blob in candidates:
