@@ -77,6 +77,32 @@ def test_a_fault_fails_only_its_own_request(launch):
             assert answer == expected or expected in answer
 
 
+def test_inference_requests_share_a_batch_with_the_others(launch):
+    service = launch("serve")
+    train(service.http, "shared", {"points": [[1], [-1]], "labels": [1, -1]})
+    inputs = {"inputs": [{"name": "points", "shape": [2, 1], "datatype": "FP64", "data": [2, -3]}]}
+    in_binary = inputs | {"outputs": [{"name": "score", "parameters": {"binary_data": True}}]}
+    sent = [
+        request("/v2/models/shared/infer", inputs),
+        request("/v1/models/shared/versions/latest/score", {"points": [[5]]}),
+        request("/v2/models/shared/infer", {"inputs": []}),
+        request("/v2/models/shared/versions/latest/infer", in_binary),
+    ]
+    with ExitStack() as stack:
+        connections = [stack.enter_context(connected(service.http)) for _ in sent]
+        with service.paused():
+            for connection, content in zip(connections, sent, strict=True):
+                connection.sendall(content)
+        plain, scored, refused, binary = (stack.enter_context(each.makefile("rb")) for each in connections)
+        assert read_answer(plain)["outputs"][0]["data"] == [2, -3]
+        assert read_answer(scored)["scores"] == [5]
+        assert read_answer(refused)["error"].startswith("/inputs")
+        binary.readline()
+        headers = parse_headers(binary)
+        tensors = binary.read(int(headers["Content-Length"]))[int(headers["Inference-Header-Content-Length"]) :]
+        assert (headers["Content-Type"], np.frombuffer(tensors).tolist()) == ("application/octet-stream", [2, -3])
+
+
 def test_a_request_sees_the_write_before_it_on_its_connection(http):
     for scale in (1, 2):
         train(http, "moving", {"points": [[scale], [-scale]], "labels": [1, -1]})

@@ -70,8 +70,8 @@ class Batches:
         requests, tables = [], []
         for small in batch:
             try:
-                request = small.body.parse()
-                if estimated_seconds(request, small.exchange.n_waiting, version) > LOOP_SECONDS:
+                request = small.body.parse_if_small()
+                if request is None or estimated_seconds(request, small.exchange.n_waiting, version) > LOOP_SECONDS:
                     small.exchange.start()
                     continue
                 tables.append(small.scoring.read(self._service.context, request, version))

@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeAlias, TypeVar, TypeVarTuple, cast, overload
 
@@ -67,16 +66,13 @@ def json_response(content: bytes, status: int = 200, headers: dict[str, str] | N
     return Response(content, status, headers, "application/json")
 
 
-@lru_cache(16)
-def _media_type(content_type: bytes) -> bytes:
-    media_type = content_type.partition(b";")[0].strip().lower()
-    return _JSON if media_type.endswith(b"+json") else media_type
-
-
-def is_plain_body(headers: Headers, content: bytes) -> bool:
-    """Whether a body of rows is not compressed, and is of the type that its headers state."""
-    stated = _media_type(headers.get(b"content-type", _JSON))
-    return b"content-encoding" not in headers and (stated == _JSON or (stated == _BINARY and binary.is_binary(content)))
+def states_binary(headers: Headers, schema: type[BaseModel]) -> bool:
+    """Whether the body is said to be binary. It must be JSON otherwise, and where the schema has no rows."""
+    media_type = headers.get(b"content-type", _JSON).partition(b";")[0].strip().lower()
+    in_binary = media_type == _BINARY and issubclass(schema, Rows)
+    if not in_binary and media_type != _JSON and not media_type.endswith(b"+json"):
+        raise UnsupportedMediaType("Send JSON, with the header 'Content-Type: application/json'.")
+    return in_binary
 
 
 @dataclass(slots=True)
@@ -136,10 +132,7 @@ class Call:
         self, schema: type[Schema], kind: type[Body[Schema]] = Body, *, to_store: bool = False
     ) -> Body[Schema]:
         """Receives the request's body. With `to_store`, a large binary body is written where the store can keep it."""
-        media_type = _media_type(self.headers.get(b"content-type", _JSON))
-        in_binary = media_type == _BINARY and issubclass(schema, Rows)
-        if not in_binary and media_type != _JSON:
-            raise UnsupportedMediaType("Send JSON, with the header 'Content-Type: application/json'.")
+        in_binary = states_binary(self.headers, schema)
         store_folder = self.service.store.database.folder if to_store and in_binary else None
         content = await self.content("max_upload" if in_binary else "max_body", store_folder)
         body = kind(schema, content, self.service.rules[self.caller.may_use_datasets])

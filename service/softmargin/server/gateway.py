@@ -10,17 +10,16 @@ from starlette.types import Message, Receive, Scope, Send
 
 from softmargin.errors import Busy, InvalidRequest, SoftmarginError
 from softmargin.models.scoring import Scored
-from softmargin.parsing.body import Body
 from softmargin.server.batches import Batches, Outcome, SmallRequest
-from softmargin.server.call import Call, is_plain_body
+from softmargin.server.call import Call
 from softmargin.server.exchange import Exchange, header_lines
 from softmargin.server.metrics import Metrics
 from softmargin.server.problems import problem_response
 from softmargin.server.recorder import Recorder
-from softmargin.server.route_table import RouteTable
-from softmargin.server.routes import scoring
+from softmargin.server.route_table import Route, RouteTable
+from softmargin.server.routes import inference, scoring
 from softmargin.server.service import Service
-from softmargin.server.spool import UNCOUNTED_BYTES, SpooledRequest
+from softmargin.server.spool import SpooledRequest
 from softmargin.server.versions import score_with_version
 from softmargin.server.workers.worker import Abandoned
 
@@ -28,7 +27,8 @@ _PLAIN_ID = re.compile(rb"[\w.:-]{1,128}")
 _HUNG_UP = 499  # As nginx logs it.
 # In a frame, another site could trick a user into a click on /docs.
 _PRECAUTIONS = [(b"x-content-type-options", b"nosniff"), (b"x-frame-options", b"DENY")]
-_SCORED = header_lines([(b"x-request-id", b"%b"), *_PRECAUTIONS, (b"content-type", b"application/json")])
+_COMMON_LINES = header_lines([(b"x-request-id", b"%b"), *_PRECAUTIONS])
+_SMALL_BYTES = 64 << 10  # As much as a connection holds before it is asked for its body.
 _EMPTY_BODIES = (b"", b"{}", b"null")
 
 
@@ -36,34 +36,36 @@ class Gateway:
     def __init__(self, app: FastAPI, service: Service, metrics: Metrics) -> None:
         self.app = app
         self.service = service
-        self.routes = routes = RouteTable(app)
-        self._find = lru_cache(128)(lambda method, path: (routes.find(method, path), scoring.target(method, path)))
+        self.routes = RouteTable(app)
+        self._find = lru_cache(128)(self._route_and_target)
         self._recorder = Recorder(metrics, logs_requests=service.settings.log_level in ("debug", "info"))
         self._batches = Batches(service, self._answer)
-        self._small_bytes = min(UNCOUNTED_BYTES, service.settings.max_body, service.settings.max_upload)
+        self._small_bytes = min(_SMALL_BYTES, service.settings.max_body, service.settings.max_upload)
+
+    def _route_and_target(self, method: str, path: str) -> tuple[Route, scoring.Target | inference.Target | None]:
+        return self.routes.find(method, path), scoring.target(method, path) or inference.target(method, path)
 
     def take_into_batch(self, exchange: Exchange) -> bool:
         """Takes a scoring request that is small, whole and in order so far. Any other is for `__call__`."""
-        scope = exchange.scope
+        scope, headers = exchange.scope, exchange.headers
         route, target = self._find(scope["method"], scope["path"])
-        if target is None or exchange.more_body or exchange.n_waiting > self._small_bytes or scope["query_string"]:
+        if target is None or exchange.more_body or exchange.n_waiting > self._small_bytes:
             return False
-        headers, content = exchange.headers, b"".join(exchange.pieces)
+        if scope["query_string"] or b"content-encoding" in headers:
+            return False
         try:
             caller = self.service.guard.admit(route.scopes, headers)
+            steps, body = target.open(headers, b"".join(exchange.pieces), self.service.rules[caller.may_use_datasets])
         except SoftmarginError:
             return False
-        if not is_plain_body(headers, content):
-            return False
-        body = Body(target.schema, content, self.service.rules[caller.may_use_datasets])
-        self._batches.add(SmallRequest(exchange, route.template, target.reference, target.steps, body))
+        self._batches.add(SmallRequest(exchange, route.template, target.reference, steps, body))
         return True
 
     def _answer(self, small: SmallRequest, outcome: Outcome) -> None:
         exchange = small.exchange
         request_id = _identify(exchange)
         if isinstance(outcome, Scored):
-            exchange.respond(200, _SCORED % request_id, outcome.content)
+            _send_scores(exchange, request_id, outcome)
             self._recorder.add(exchange, small.route, 200, (small.reference[0], outcome.tally))
         else:
             self._recorder.add(exchange, small.route, self._refuse(exchange, request_id, outcome), None)
@@ -91,10 +93,10 @@ class Gateway:
             if method == "DELETE" and route.query is not None and await call.content() not in _EMPTY_BODIES:
                 raise InvalidRequest("A DELETE takes no body, since its path says what is deleted. Remove the body.")
             # FastAPI's routing and dependencies take more CPU time than scoring a hundred rows.
-            if target is not None:
+            if isinstance(target, scoring.Target):
                 scored = await score_with_version(call, target.steps, await call.body(target.schema), *target.reference)
                 status = 200
-                exchange.respond(status, _SCORED % request_id, scored.content)
+                _send_scores(exchange, request_id, scored)
             else:
                 scope["call"] = call
                 await self.app(scope, receive, send_with_headers)
@@ -117,7 +119,7 @@ class Gateway:
         if response.status_code == 405:  # Starlette names only the methods of the first route with this path.
             response.headers["Allow"] = ", ".join(self.routes.methods_at(exchange.scope["path"]))
         del response.headers["Content-Length"]
-        headers = header_lines([*response.raw_headers, (b"x-request-id", request_id), *_PRECAUTIONS])
+        headers = _COMMON_LINES % request_id + header_lines(response.raw_headers)
         exchange.respond(response.status_code, headers, bytes(response.body))
         return response.status_code
 
@@ -129,3 +131,11 @@ def _identify(exchange: Exchange) -> bytes:
         request_id = b"%016x" % getrandbits(64)
     exchange.scope["request_id"] = request_id.decode()
     return request_id
+
+
+def _send_scores(exchange: Exchange, request_id: bytes, scored: Scored) -> None:
+    of_content = b"content-type: application/json\r\n"
+    if scored.json_length is not None:
+        stated = inference.binary_headers(scored.json_length).items()
+        of_content = header_lines((name.encode(), value.encode()) for name, value in stated)
+    exchange.respond(200, _COMMON_LINES % request_id + of_content, scored.content)

@@ -3,7 +3,8 @@
 import re
 from functools import partial
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Response
 
@@ -16,15 +17,17 @@ from softmargin.contract.inference import (
     ServerMetadata,
     ServerReady,
 )
+from softmargin.contract.registry import NAME, REF
 from softmargin.errors import InvalidRequest
 from softmargin.models.scoring import Scoring
 from softmargin.parsing.body import Rules
-from softmargin.server.access import needs, public
+from softmargin.server.access import Headers, needs, public
 from softmargin.server.call import Call, CurrentCall, json_response
 from softmargin.server.inference import predicting
 from softmargin.server.inference.predicting import InferenceBody
 from softmargin.server.openapi import failures, takes
 from softmargin.server.parameters import Name, Ref
+from softmargin.server.resolver import Reference
 from softmargin.server.versions import cached_version, score_with_version
 from softmargin.store.registry import Resolved
 
@@ -40,25 +43,40 @@ _INFER: dict[str, Any] = {
     "openapi_extra": takes(InferenceRequest),
 }
 
+_PATH = re.compile(_MODEL.format(name=f"({NAME})") + f"(?:/versions/({REF}))?/infer")
 
-async def _read(call: Call) -> InferenceBody:
+
+class Target(NamedTuple):
+    reference: Reference
+
+    def open(self, headers: Headers, content: bytes, rules: Rules) -> tuple[Scoring, InferenceBody]:
+        return _opened(headers, content, len(content), rules)
+
+
+def target(method: str, path: str) -> Target | None:
+    """What an inference request asks for, or None for any other request."""
+    match = method == "POST" and _PATH.fullmatch(path)
+    return Target((match[1], match[2] or "latest")) if match else None
+
+
+def binary_headers(json_length: int) -> dict[str, str]:
+    """Of an answer in which binary tensors follow the JSON."""
+    return {_JSON_LENGTH.lower(): str(json_length), "content-type": _BYTES}
+
+
+def _opened(headers: Headers, content: bytes | Path, size: int, rules: Rules) -> tuple[Scoring, InferenceBody]:
     """Content-Type is not looked at, since clients disagree about it."""
-    content = await call.content()
-    stated = call.headers.get(_JSON_LENGTH.lower().encode(), b"%d" % call.received)
-    if not re.fullmatch(rb"\d{1,18}", stated) or (length := int(stated)) > call.received:
-        raise InvalidRequest(
-            f"{_JSON_LENGTH} must be the length of the JSON, within the body's {call.received:,} bytes."
-        )
-    return InferenceBody(InferenceRequest, content, Rules(call.service.settings), length)
+    stated = headers.get(_JSON_LENGTH.lower().encode(), b"%d" % size)
+    if not re.fullmatch(rb"\d{1,18}", stated) or (length := int(stated)) > size:
+        raise InvalidRequest(f"{_JSON_LENGTH} must be the length of the JSON, within the body's {size:,} bytes.")
+    body = InferenceBody(InferenceRequest, content, rules, length)
+    return Scoring(partial(predicting.read_rows, body=body), predicting.infer), body
 
 
 async def _infer(call: Call, name: str, ref: str) -> Response:
-    body = await _read(call)
-    scoring = Scoring(partial(predicting.read_rows, body=body), predicting.infer)
+    scoring, body = _opened(call.headers, await call.content(), call.received, Rules(call.service.settings))
     content, _, json_length = await score_with_version(call, scoring, body, name, ref)
-    if json_length is None:
-        return json_response(content)
-    return Response(content, headers={_JSON_LENGTH: str(json_length)}, media_type=_BYTES)
+    return json_response(content) if json_length is None else Response(content, headers=binary_headers(json_length))
 
 
 async def _describe(call: Call, name: str, ref: str | None) -> bytes:

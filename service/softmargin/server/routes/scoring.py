@@ -1,10 +1,11 @@
 """Score, predict, evaluate and compare."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Response
 
+from softmargin.contract import binary
 from softmargin.contract.comparing import CompareRequest, Comparison
 from softmargin.contract.registry import NAME, REF
 from softmargin.contract.rows import Rows
@@ -21,8 +22,9 @@ from softmargin.contract.scoring import (
 from softmargin.errors import TimeLimitExceeded
 from softmargin.models import comparing, scoring
 from softmargin.models.scoring import Scoring, rows_for
-from softmargin.server.access import needs
-from softmargin.server.call import Call, CurrentCall, json_response
+from softmargin.parsing.body import Body, Rules
+from softmargin.server.access import Headers, needs
+from softmargin.server.call import Call, CurrentCall, json_response, states_binary
 from softmargin.server.openapi import failures, takes
 from softmargin.server.parameters import VERSION_PATH, Name, Ref
 from softmargin.server.resolver import Reference
@@ -45,6 +47,11 @@ class Target(NamedTuple):
     schema: type[Rows]
     steps: Scoring
     reference: Reference
+
+    def open(self, headers: Headers, content: bytes, rules: Rules) -> tuple[Scoring, Body[Any]]:
+        if states_binary(headers, self.schema):
+            binary.check_start(content)
+        return self.steps, Body(self.schema, content, rules)
 
 
 def target(method: str, path: str) -> Target | None:
