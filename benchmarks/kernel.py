@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import random_array
 
 from benchmarks.linear import BUDGET, seconds_to_train, train_and_trace
-from benchmarks.peers import PEERS, median_seconds, new_estimator, seconds_of, time_peer
+from benchmarks.peers import PEERS, median_seconds, new_estimator, seconds_of, time_in_turn, time_peer
 from benchmarks.public_data import RBF_PROBLEMS, argument_parser
 from benchmarks.report import check_targets, print_headings, print_row
 from benchmarks.wide_data import add_cache_option, load_wide
@@ -63,8 +63,10 @@ def compare_on_wide_sets(cache: Path | None) -> bool:
     for name, (n_rows, C, gamma) in WIDE_PROBLEMS.items():
         problem = Problem(*load_wide(name, cache, n_rows), C=C, kernel=Kernel("rbf", gamma))
         fit = train(problem, BUDGET)
-        ours = seconds_to_train(problem), fit.certificate.relative_gap
-        theirs = time_peer("intelex", replace(problem, kernel=fit.kernel))
+        seconds, theirs = time_in_turn(
+            partial(seconds_to_train, problem, 1), "intelex", replace(problem, kernel=fit.kernel)
+        )
+        ours = seconds, fit.certificate.relative_gap
         optimal &= fit.certificate.status == "optimal"
         ratios.append(theirs.seconds / ours[0])
         with one_blas_thread():  # As in the server.

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,8 +58,20 @@ def svc_parameters(kernel: Kernel) -> dict[str, Any]:
     return {"kernel": kernel.type, "gamma": kernel.gamma or "scale", "degree": kernel.degree, "coef0": kernel.coef0}
 
 
-def time_peer(peer: str, problem: Problem, repeats: int = 3) -> PeerResult:
-    """Fit at the peer's default tolerance. Scaling and conversion to its faster input form are not timed."""
+def time_peer(peer: str, problem: Problem) -> PeerResult:
+    estimator, points = _ready_to_fit(peer, problem)
+    seconds = median_seconds(partial(seconds_of, estimator.fit, points, problem.labels))
+    return PeerResult(seconds, _relative_gap(estimator, points, problem))
+
+
+def time_in_turn(ours: Callable[[], float], peer: str, problem: Problem) -> tuple[float, PeerResult]:
+    estimator, points = _ready_to_fit(peer, problem)
+    seconds, theirs = medians_in_turn(ours, partial(seconds_of, estimator.fit, points, problem.labels), least=5)
+    return seconds, PeerResult(theirs, _relative_gap(estimator, points, problem))
+
+
+def _ready_to_fit(peer: str, problem: Problem) -> tuple[Any, Points]:
+    """The peer at its default tolerance, and the scaled points in the form that it fits faster."""
     estimator = new_estimator(peer, problem)
     points = problem.points
     if problem.scaling != "none":
@@ -73,8 +86,7 @@ def time_peer(peer: str, problem: Problem, repeats: int = 3) -> PeerResult:
         points = to_dense(points)
     elif points.shape[1] <= WIDEST_DENSE:
         points = min(to_dense(points), points, key=seconds_on_trial_rows)
-    seconds = median_seconds(lambda: seconds_of(estimator.fit, points, problem.labels), repeats)
-    return PeerResult(seconds, _relative_gap(estimator, points, problem))
+    return estimator, points
 
 
 def new_estimator(peer: str, problem: Problem) -> Any:

@@ -76,7 +76,8 @@ def _load(
     scaling = request.scaling or ("auto" if table or request.search else "none")
     if scaling == "auto" and request.intercept == "none":  # Scaling moves the origin, and b would not be 0.
         scaling = "none"
-    return replace(problem, scaling=automatic_scaling(problem) if scaling == "auto" else scaling), columns, table
+    scaling = automatic_scaling(problem, budget) if scaling == "auto" else scaling
+    return replace(problem, scaling=scaling), columns, table
 
 
 def _with_class_names(columns: Columns, request: TrainingRequest, pointer: str) -> Columns:

@@ -17,6 +17,7 @@ Booleans: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
 Numbers: TypeAlias = NDArray[Any]  # Floats, or objects that are rational numbers.
 
+CACHED_ENTRIES = 1 << 16
 _NARROW, _TINY = 32, 10_000  # Features, and entries.
 
 
@@ -59,7 +60,7 @@ def with_column(points: Points, column: Floats) -> Points:
     return hstack([points, to_sparse(column[:, None])], format="csr")
 
 
-def row_blocks(points: Points, entries: int = 1 << 16) -> list[tuple[slice, Points]]:
+def row_blocks(points: Points, entries: int = CACHED_ENTRIES) -> list[tuple[slice, Points]]:
     """Views of the rows in cache-sized pieces, so that no temporary is as large as the data. Sparse rows come whole."""
     if not isinstance(points, np.ndarray) or points.size <= entries:
         return [(slice(None), points)]

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from softmargin.contract.choices import Scaling
-from softmargin.svm.arrays import Floats, Points, row_blocks, to_dense
+from softmargin.svm.arrays import Floats, Points, to_dense
+from softmargin.svm.budget import Budget
 from softmargin.svm.model.rounding import ROUNDING
 from softmargin.svm.model.scaling import Scaler
+from softmargin.svm.native.threads import map_blocks
 from softmargin.svm.problem import Problem
 
 _MOST_RATIO = 10  # Columns whose spreads differ by at most this factor need no scaling.
@@ -21,21 +23,19 @@ class ColumnStatistics(NamedTuple):
     deviation: Floats  # The population's standard deviation.
 
     @classmethod
-    def of(cls, points: Points, weights: Floats) -> "ColumnStatistics":
+    def of(cls, points: Points, weights: Floats, budget: Budget) -> "ColumnStatistics":
         """Computes the statistics of the points. A point may have weight 0 only if it repeats another."""
-        low, high = (to_dense(extreme).ravel() for extreme in (points.min(axis=0), points.max(axis=0)))
+        lows, highs = zip(*map_blocks(_extremes, points, budget), strict=True)
+        low, high = np.min(lows, axis=0), np.max(highs, axis=0)
         shares = weights / weights.max()
         shares /= shares.sum()
         # In units of a power of two near each range, no square overflows and no digit is lost to an offset.
         unit = np.ldexp(0.5, np.frexp(np.minimum(high - low, np.finfo(float).max))[1])
         origin = np.where((low > 0) | (high < 0), low, 0.0)
         rough = Scaler(origin, unit)
-        mean, variance = np.zeros((2, len(low)))
-        for rows, block in row_blocks(points):
-            mean += shares[rows] @ rough.apply(block)
-        for rows, block in row_blocks(points):
-            variance += _spread(rough.apply(block), shares[rows], mean)
-        return cls(low, high, origin + unit * mean, unit * np.sqrt(variance))
+        mean = np.sum(map_blocks(lambda rows, block: shares[rows] @ rough.apply(block), points, budget), axis=0)
+        spreads = map_blocks(lambda rows, block: _spread(rough.apply(block), shares[rows], mean), points, budget)
+        return cls(low, high, origin + unit * mean, unit * np.sqrt(np.sum(spreads, axis=0)))
 
     def scaler(self, scaling: Scaling, n_scaled: int | None) -> Scaler | None:
         if scaling == "none":
@@ -59,7 +59,7 @@ class ColumnStatistics(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def automatic_scaling(problem: Problem) -> Scaling:
+def automatic_scaling(problem: Problem, budget: Budget) -> Scaling:
     """`standard` if the deviations of the features differ by more than a factor of ten, and else `none`.
 
     The features of categories and text are never scaled, and together they count as one spread. The deviation of a
@@ -70,9 +70,13 @@ def automatic_scaling(problem: Problem) -> Scaling:
     spreads = [_ENCODED_SPREAD] if n_numbers < points.shape[1] else []
     if n_numbers and weights.any():
         numbers = points[:, :n_numbers] if spreads else points
-        columns = ColumnStatistics.of(numbers if weights.all() else numbers[weights > 0], weights[weights > 0])
+        columns = ColumnStatistics.of(numbers if weights.all() else numbers[weights > 0], weights[weights > 0], budget)
         spreads += columns.deviation[columns.high - columns.low > ROUNDING * np.abs(columns.mean)].tolist()
     return "standard" if spreads and max(spreads) > _MOST_RATIO * min(spreads) else "none"
+
+
+def _extremes(_: slice, points: Points) -> tuple[Floats, Floats]:
+    return to_dense(points.min(axis=0)).ravel(), to_dense(points.max(axis=0)).ravel()
 
 
 def _spread(points: Points, shares: Floats, mean: Floats) -> Floats:

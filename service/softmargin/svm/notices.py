@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, squared_norms, to_dense
+from softmargin.svm.arrays import Floats, Points, squared_norms, to_dense
+from softmargin.svm.budget import Budget
 from softmargin.svm.certificate import LIMITS, Verdict
 from softmargin.svm.fit import CandidateFit, FitNotice
+from softmargin.svm.native.threads import map_blocks
 from softmargin.svm.prepare import Prepared
 from softmargin.svm.problem import Problem
 
@@ -90,19 +92,23 @@ def _gamma_fault(prepared: Prepared) -> str | None:
     if n_points < 2:
         return None
     stride = 1 + n_points // _SAMPLE_COLUMNS
-    columns = prepared.place(prepared.points[::stride])
-    picked = np.arange(0, columns.shape[0], 1 + columns.shape[0] // _SAMPLE_ROWS)
-    products = to_dense(columns[picked] @ columns.T)
-    if kernel.type == "poly":
-        if shift is not None:
-            along = columns @ shift
-            products += shift @ shift - along[picked, None] - along
-        values = kernel.of_products(products)
-    else:
+    sample = prepared.points[::stride]
+    picked = np.arange(0, sample.shape[0], 1 + sample.shape[0] // _SAMPLE_ROWS)
+    rows = prepared.place(sample[picked])
+    norms = squared_norms(rows)[:, None]
+
+    def values_with(_: slice, points: Points) -> Floats:
+        columns = prepared.place(points)
+        products = to_dense(rows @ columns.T)
+        if kernel.type == "poly":
+            if shift is not None:
+                products += shift @ shift - (rows @ shift)[:, None] - columns @ shift
+            return kernel.of_products(products)
         assert kernel.gamma is not None
-        norms = squared_norms(columns)
         # Cut off where exp is slow and the answer is plain.
-        values = kernel.of_distances(np.clip(norms[picked, None] + norms - 2 * products, 0, 50 / kernel.gamma))
+        return kernel.of_distances(np.clip(norms + squared_norms(columns) - 2 * products, 0, 50 / kernel.gamma))
+
+    values = np.hstack(map_blocks(values_with, sample, Budget(threads=prepared.threads)))
     if np.ptp(values) <= _NEARLY * np.abs(values).max():
         return "constant, so all rows look alike. Set `scaling`, or raise `gamma`."
     values[np.arange(len(picked)), picked] = 0

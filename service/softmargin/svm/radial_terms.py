@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from softmargin.svm.arrays import Floats, Indices, Points, blocks, to_dense, to_sparse
+from softmargin.svm.arrays import CACHED_ENTRIES, Floats, Indices, Points, blocks, to_dense, to_sparse
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.decision_function import BoundedScores, KernelModel
 from softmargin.svm.model.expansions import Placed, RadialCoordinates
@@ -26,7 +26,6 @@ _NARROW_FEATURES, _NARROW_ENTRIES = 1000, 80  # With more entries in a row, BLAS
 _PANEL_ROWS = VECTOR_BYTES // 8
 _RUN = 128  # Terms that are summed on their own, which keeps the rounding of a long sum small.
 _TILE = 768
-_PLACED_AT_ONCE = 1 << 16  # Entries, which stay in the cache.
 _TASKS_AT_ONCE = 32  # Each holds totals for all the support vectors.
 
 
@@ -39,7 +38,7 @@ def radial_terms(model: KernelModel, points: Points, budget: Budget) -> BoundedS
         if support.cancels(model.coefficients):
             return None
         return _by_panels(coordinates, support, model.coefficients, points, budget)
-    if (rows := locate(vectors, points)) is None:
+    if (rows := locate(vectors, points, budget)) is None:
         return None
     order = np.concatenate([rows, np.setdiff1d(np.arange(points.shape[0]), rows)])
     placed = _place_in_order(coordinates, points, order, budget)
@@ -77,7 +76,7 @@ def _place_in_order(coordinates: RadialCoordinates, points: Points, order: Indic
     def place(part: slice) -> None:
         rows[part], norms[part], errors[part] = coordinates.place(points[order[part]])
 
-    parallel_map(place, list(blocks(len(order), _PLACED_AT_ONCE // points.shape[1])), budget)
+    parallel_map(place, list(blocks(len(order), CACHED_ENTRIES // points.shape[1])), budget)
     return Placed(rows, norms, errors)
 
 

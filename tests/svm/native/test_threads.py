@@ -8,7 +8,7 @@ import pytest
 
 from softmargin.errors import TimeLimitExceeded
 from softmargin.svm.budget import Budget
-from softmargin.svm.native.threads import parallel_for, parallel_map
+from softmargin.svm.native.threads import map_rows, parallel_for, parallel_map
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
@@ -17,6 +17,13 @@ def test_every_index_is_visited_once(threads, count, cycles):
     visited = []
     parallel_for(lambda part: visited.extend(range(count)[part]), count, Budget(threads=threads), cycles)
     assert sorted(visited) == list(range(count))
+
+
+@pytest.mark.parametrize("shape", [(3, 4), (50_000, 3), (70, 9000)])
+def test_mapped_rows_keep_their_order_and_take_the_type_of_the_result(shape):
+    points = np.random.default_rng(0).normal(size=shape)
+    mapped = map_rows(lambda rows: rows.cumsum(axis=1).astype(np.float32), points, Budget(threads=2))
+    np.testing.assert_array_equal(mapped, points.cumsum(axis=1).astype(np.float32), strict=True)
 
 
 def test_nested_loops_keep_their_order():

@@ -10,8 +10,10 @@ from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from softmargin.svm.arrays import CACHED_ENTRIES, Points, is_sparse, row_blocks
 from softmargin.svm.budget import Budget
 
 Item = TypeVar("Item")
@@ -20,6 +22,7 @@ Result = TypeVar("Result")
 # Work is counted in estimated processor cycles and never timed, so that every run takes the same steps.
 CYCLES_BETWEEN_TICKS = 1e8
 _FEWEST_PARALLEL_CYCLES = 1e6  # Less is done before another thread has woken.
+_FEWEST_BLOCK_ROWS = 16  # So that a row of results for each block is small beside the data.
 
 _POOL = ThreadPoolExecutor(os.cpu_count(), "softmargin-solver")  # A thread starts when it is first needed.
 
@@ -67,6 +70,21 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], budg
 
     parallel_for(compute, len(items), budget)
     return [results[index] for index in range(len(items))]
+
+
+def map_blocks(function: Callable[[slice, Points], Result], points: Points, budget: Budget) -> list[Result]:
+    """The function's result for each of `row_blocks`, in their order."""
+    parts = row_blocks(points, max(CACHED_ENTRIES, _FEWEST_BLOCK_ROWS * points.shape[1]))
+    return parallel_map(lambda part: function(*part), parts, budget)
+
+
+def map_rows(function: Callable[[Points], Points], points: Points, budget: Budget) -> Points:
+    """`function(points)`, for one that treats each row alone and keeps its length. Dense rows share the threads."""
+    if is_sparse(points) or points.size <= CACHED_ENTRIES:
+        return function(points)
+    result = np.empty(points.shape, function(points[:1]).dtype)
+    map_blocks(lambda rows, block: np.copyto(result[rows], function(block)), points, budget)
+    return result
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

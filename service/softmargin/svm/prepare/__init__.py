@@ -31,6 +31,7 @@ from softmargin.svm.column_statistics import ColumnStatistics
 from softmargin.svm.model.decision_function import KernelModel
 from softmargin.svm.model.kernels import Kernel
 from softmargin.svm.model.scaling import Scaler, centring, polynomial_coordinates
+from softmargin.svm.native.threads import map_rows
 from softmargin.svm.prepare.duplicates import equal_rows
 from softmargin.svm.prepare.passes import feature_norms
 from softmargin.svm.problem import Form, Penalty, Problem
@@ -99,8 +100,13 @@ class Prepared:
     @cached_property
     def features(self) -> Points:
         """The rows as solvers see them. It may be a copy of all the data, which `features_of` avoids."""
+        return self.place(self.row_points)
+
+    @property
+    def row_points(self) -> Points:
+        """The point of each row, in the caller's coordinates."""
         one_each = np.array_equal(self.point_of_row, np.arange(self.points.shape[0]))
-        return self.place(self.points if one_each else self.points_of(slice(None)))
+        return self.points if one_each else self.points_of(slice(None))
 
     def points_of(self, rows: Indices | slice) -> Points:
         places = self.point_of_row[rows]
@@ -126,7 +132,7 @@ class Prepared:
         coordinates = self.coordinates
         if coordinates is None or not (coordinates.offset.any() or (coordinates.scale != 1).any()):
             return points
-        return coordinates.apply(points)
+        return map_rows(coordinates.apply, points, Budget(threads=self.threads))
 
     @cached_property
     def norms(self) -> Floats:
@@ -210,7 +216,8 @@ def prepare(problem: Problem, budget: Budget) -> Prepared:
         row_keys, row_of_posted = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
         labels, (costs, ridge) = 2.0 * (row_keys % 2) - 1, _costs_and_ridge(problem, costs[posted], row_of_posted)
 
-        kernel, scaler = _resolve(problem, points, np.bincount(places, weights[posted], points.shape[0]).astype(float))
+        point_weights = np.bincount(places, weights[posted], points.shape[0]).astype(float)
+        kernel, scaler = _resolve(problem, points, point_weights, budget)
         coordinates, shift = (
             polynomial_coordinates(points, scaler) if kernel.type == "poly" else (centring(points, scaler), None)
         )
@@ -290,12 +297,12 @@ def _distinct_points(problem: Problem, posted: Indices, budget: Budget) -> tuple
     return points[distinct], places[first]
 
 
-def _resolve(problem: Problem, points: Points, weights: Floats) -> tuple[Kernel, Scaler | None]:
+def _resolve(problem: Problem, points: Points, weights: Floats, budget: Budget) -> tuple[Kernel, Scaler | None]:
     kernel = problem.kernel
     needs_gamma = kernel.type != "linear" and kernel.gamma is None
     if problem.scaling == "none" and not needs_gamma:
         return kernel, None
-    columns = ColumnStatistics.of(points, weights)
+    columns = ColumnStatistics.of(points, weights, budget)
     scaler = columns.scaler(problem.scaling, problem.n_scaled)
     if scaler is not None and not (np.isfinite(scaler.offset + scaler.scale) & (scaler.scale > 0)).all():
         raise InvalidRequest.at("/scaling", "The spread of a column is beyond the range of float64. Change its unit.")

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from softmargin.svm.arrays import Indices, Points, is_sparse, to_dense, to_sparse
 from softmargin.svm.budget import Budget
+from softmargin.svm.native.threads import map_blocks
 from softmargin.svm.prepare.passes import first_of_each_hash, row_hashes, rows_differ
 
 _SLICE, _MANY_ROWS = 64, 4096
@@ -33,10 +34,11 @@ def _distinguishing_hashes(points: Points, budget: Budget) -> NDArray[np.uint64]
     return row_hashes(points, budget)
 
 
-def locate(rows: Points, points: Points) -> Indices | None:
+def locate(rows: Points, points: Points, budget: Budget) -> Indices | None:
     """The place of each row among the distinct points, or None if one is not there."""
-    hashes = row_hashes(points, Budget())
+    hashes = row_hashes(points, budget)
     order = np.argsort(hashes)
-    places = order[np.minimum(np.searchsorted(hashes[order], row_hashes(rows, Budget())), len(order) - 1)]
-    found = to_sparse(points[places]) if is_sparse(rows) else to_dense(points[places])
-    return None if (found != rows).sum() else places
+    places = order[np.minimum(np.searchsorted(hashes[order], row_hashes(rows, budget)), len(order) - 1)]
+    like_rows = to_sparse if is_sparse(rows) else to_dense
+    differ = map_blocks(lambda part, block: (like_rows(points[places[part]]) != block).max(), rows, budget)
+    return None if any(differ) else places

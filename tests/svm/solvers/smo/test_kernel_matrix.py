@@ -4,6 +4,7 @@ from scipy.sparse import csr_array
 
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.scaling import Scaler
 from softmargin.svm.solvers.smo.features import Features
 from softmargin.svm.solvers.smo.kernel_matrix import Queries, kernel_matrix
 from softmargin.svm.solvers.smo.row_cache import CachedMatrix
@@ -22,7 +23,7 @@ def test_blocks_and_products_match_the_formula(kernel, layout, precision, error)
     points[:, 1] = random.normal(size=1100)  # A frequent column.
     points[5] = 0
     sources, targets, weights = random.permutation(1100)[:301], random.permutation(1100)[:1061], random.normal(size=301)
-    features = Features.of(csr_array(points), kernel)
+    features = Features.of(csr_array(points), kernel, Budget())
     assert (features.narrow, isinstance(features.rows, np.ndarray)) == ("narrow" in layout, "dense" in layout)
 
     matrix = kernel_matrix(features, Budget(threads=2), precision)
@@ -40,13 +41,30 @@ def test_kept_rows_match_the_formula(rows_kept):
     random, kernel = np.random.default_rng(0), Kernel("rbf", 0.01)
     points = random.normal(size=(1100, 130))
     expected = gram(kernel, points, points)
-    matrix = CachedMatrix(Features.of(points, kernel), Budget(threads=2), np.float64, 8 * 1100 * rows_kept)
+    matrix = CachedMatrix(Features.of(points, kernel, Budget()), Budget(threads=2), np.float64, 8 * 1100 * rows_kept)
     for size in (70, 500, 900):
         rows, sources, targets = (random.permutation(1100)[:size] for _ in range(3))
         weights = random.normal(size=size)
         np.testing.assert_allclose(matrix.block(rows)[:, :size], expected[np.ix_(rows, rows)], atol=1e-14, rtol=0)
         sums = matrix.product_onto(targets)(sources, weights)
         np.testing.assert_allclose(sums, expected[np.ix_(targets, sources)] @ weights, atol=1e-12, rtol=0)
+
+
+@pytest.mark.parametrize("kernel", KERNELS, ids=str)
+@pytest.mark.parametrize("far", [0, 1e7])
+def test_very_wide_rows_are_scaled_as_they_are_read(kernel, far):
+    random = np.random.default_rng(0)
+    scaled, weights, rows = random.normal(size=(300, 600)) / 8, random.normal(size=300), np.arange(300)
+    scaled[:2, 0] = far
+    scaler = Scaler(random.normal(size=600), 2.0 ** random.integers(-3, 3, 600))
+    points = scaled * scaler.scale + scaler.offset
+    points.flags.writeable = False
+    features = Features.of(points, kernel, Budget(threads=2), scaler)
+    sums = kernel_matrix(features, Budget(threads=2), np.float64).product_onto(rows)(rows, weights)
+
+    expected = gram(kernel, scaler.apply(points), scaler.apply(points))
+    assert features.rows is points
+    assert (np.abs(sums - expected @ weights) <= 1e-12 * np.abs(expected) @ np.abs(weights)).all()
 
 
 def test_the_exponential_is_right_to_rounding_over_its_range():

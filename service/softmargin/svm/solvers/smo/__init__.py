@@ -11,8 +11,8 @@ def smo(data: Prepared, budget: Budget, tolerance: float, start: SolverResult | 
     scale, rows = data.cost_scale, data.with_anchor()
     guess = None if start is None or start.unbounded else start.alpha * scale
     alpha, b, iterations, violation = solve(
-        rows.features, rows.labels, rows.costs * scale, data.kernel, budget,
-        tolerance=tolerance, start=guess, shift=data.shift, ridge=rows.ridge,
+        rows.row_points, rows.labels, rows.costs * scale, data.kernel, budget,
+        tolerance=tolerance, start=guess, coordinates=data.coordinates, shift=data.shift, ridge=rows.ridge,
     )  # fmt: skip
     if scale != 1:
         return SolverResult(alpha / scale, "decomposition", iterations)

@@ -7,7 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import vstack
@@ -15,7 +15,7 @@ from scipy.sparse import vstack
 from softmargin.svm.arrays import Floats, Indices, Points, blocks, is_sparse, to_dense
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
-from softmargin.svm.native.products import InnerProducts, compressed_arrays
+from softmargin.svm.native.products import InnerProducts
 from softmargin.svm.native.simd import VECTOR_BYTES, Precision, Reals, aligned_empty, padded
 from softmargin.svm.native.threads import parallel_for, parallel_map
 from softmargin.svm.solvers.smo import kernel_loops as loops
@@ -68,13 +68,11 @@ class _ComputedMatrix(KernelMatrix):
         self.degree, self.offsets = features.degree, features.offsets.astype(precision)
         cycles_per_value = self.offsets.itemsize * (0.25 + features.products_per_value / 40)
         super().__init__(features.diagonal, budget, precision, cycles_per_value)
-        rows, (n_rows, self.n_features) = features.rows, features.rows.shape
-        if isinstance(rows, np.ndarray):
-            self.rows: Any = np.ascontiguousarray(rows, precision)
-            self.csr = self.rows.ravel(), np.empty(0, np.int32), np.arange(n_rows + 1) * self.n_features
-        else:
-            self.rows = rows.astype(precision, copy=False)
-            self.csr = compressed_arrays(self.rows)
+        self.features = features
+
+    @cached_property
+    def csr(self) -> tuple[Reals, Reals, Reals]:
+        return self.features.compressed(self.precision)
 
     def _padded_offsets(self, rows: Indices) -> Reals:
         offsets = np.zeros(padded(len(rows)), self.precision)
@@ -115,7 +113,7 @@ class NarrowMatrix(_ComputedMatrix):
 
     def _panels(self, rows: Indices) -> Reals:
         width = VECTOR_BYTES // self.offsets.itemsize
-        panels = aligned_empty((padded(len(rows)) // width, self.n_features, width), self.precision)
+        panels = aligned_empty((padded(len(rows)) // width, self.features.rows.shape[1], width), self.precision)
         panels.fill(0)
         loops.fill_panels(*self.csr, rows, panels)
         return panels
@@ -129,7 +127,7 @@ class WideMatrix(_ComputedMatrix):
 
     @cached_property
     def _products(self) -> InnerProducts:
-        return InnerProducts(self.rows, self.precision)
+        return InnerProducts(self.features.rows, self.precision, self.features.pending)
 
     def block(self, rows: Indices) -> Reals:
         block = aligned_empty((len(rows), padded(len(rows))), self.precision)
@@ -234,7 +232,8 @@ class Queries:
 
     def __init__(self, queries: Points, points: Points, kernel: Kernel, shift: Floats | None = None) -> None:
         both = vstack([points, queries], "csr") if is_sparse(points) else np.vstack([points, to_dense(queries)])
-        self._features, self._rows = Features.of(both, kernel, shift), np.arange(points.shape[0], both.shape[0])
+        self._features = Features.of(both, kernel, Budget(), shift=shift)
+        self._rows = np.arange(points.shape[0], both.shape[0])
 
     def sums(self, beta: Floats, budget: Budget) -> Floats:
         """Σ βᵢK(xᵢ, query) for each query, in float64 and with no bound on the rounding."""

@@ -56,7 +56,7 @@ class Rounds:
 
         Their exact values are made just once. Returns False if `run` is still needed.
         """
-        dual, target = self.dual, max(SETTLED, _AIM * self.tolerance)
+        dual, target = self.dual, max(_NEAR / 2, _AIM * self.tolerance)
         max_cycles = max(self.schedule.max_cycles, self.exact.product_cycles(len(dual.rows), len(dual.rows)) / 4)
         ascent = Ascent(self.rough, target, max_cycles, self.progress.report)
         ascent.run(dual)

@@ -131,10 +131,10 @@ def _write_columns(tile: Any, columns: Any, rows: Any) -> None:
 
 @compiled("void(real[:, ::1], int64[::1], int64[::1], int64[::1], real[:, ::1])")
 def _mirror(kept: Any, slots: Any, old_rows: Any, new_rows: Any, space: Any) -> None:
-    for old in old_rows:
-        values = kept[slots[old]]
-        for s in range(len(new_rows)):
-            space[s, unsigned(old)] = values[unsigned(new_rows[s])]
+    for first in range(0, len(old_rows), 16):  # Their values share a few cache lines of each new row.
+        for s, new in enumerate(new_rows):
+            for old in old_rows[first : first + 16]:
+                space[s, unsigned(old)] = kept[unsigned(slots[unsigned(old)]), unsigned(new)]
 
 
 @compiled("void(real[:, ::1], int64[::1], int64[::1], real[:, ::1])")
@@ -146,7 +146,14 @@ def _read_columns(kept: Any, slots: Any, columns: Any, block: Any) -> None:
 
 @compiled("void(real[:, ::1], int64[::1], real[::1], int64, real[::1])")
 def _add_rows(kept: Any, slots: Any, weights: Any, first_column: int, sums: Any) -> None:
-    for s, slot in enumerate(slots):
-        row, weight = kept[slot, first_column:], weights[s]
+    whole = len(slots) - len(slots) % 4
+    for s in range(0, whole, 4):  # Memory gives four rows at once faster than one after another.
+        a, b = kept[slots[s], first_column:], kept[slots[s + 1], first_column:]
+        c, d = kept[slots[s + 2], first_column:], kept[slots[s + 3], first_column:]
+        of_a, of_b, of_c, of_d = weights[s], weights[s + 1], weights[s + 2], weights[s + 3]
+        for t in range(len(sums)):
+            sums[t] += (of_a * a[t] + of_b * b[t]) + (of_c * c[t] + of_d * d[t])
+    for s in range(whole, len(slots)):
+        row, weight = kept[slots[s], first_column:], weights[s]
         for t in range(len(sums)):
             sums[t] += weight * row[t]

@@ -8,6 +8,7 @@ import numpy as np
 from softmargin.svm.arrays import Floats, Points
 from softmargin.svm.budget import Budget
 from softmargin.svm.model.kernels import Kernel
+from softmargin.svm.model.scaling import Scaler
 from softmargin.svm.native.simd import Precision
 from softmargin.svm.solvers.base import FULL_ACCURACY
 from softmargin.svm.solvers.dual import Dual
@@ -36,20 +37,21 @@ def solve(
     *,
     tolerance: float = FULL_ACCURACY,
     start: Floats | None = None,
+    coordinates: Scaler | None = None,
     shift: Floats | None = None,
     ridge: Floats | None = None,
 ) -> DualSolution:
     """Maximise the dual until no pair of rows violates the KKT conditions by more than `tolerance` margins.
 
-    Costs are positive, and infinite for a hard margin. `start` is a guess at α, and need not be feasible. `shift` is
-    still to be subtracted from every point, which would make sparse ones dense. Where rounding or an unbounded dual
-    stops progress, the result is the point reached: only a certificate can judge it. The solver runs its own threads,
-    so BLAS should be held to one.
+    Costs are positive, and infinite for a hard margin. `start` is a guess at α, and need not be feasible. The kernel
+    sees each point in the `coordinates`, less a `shift` that would make sparse ones dense. Where rounding or an
+    unbounded dual stops progress, the result is the point reached: only a certificate can judge it. The solver runs its
+    own threads, so BLAS should be held to one.
 
     `ridge` is added to the diagonal of K. The last row may be an anchor, which `start` and the result leave out.
     """
     with np.errstate(all="ignore"):
-        features = Features.of(points, kernel, shift)
+        features = Features.of(points, kernel, budget, coordinates, shift)
         kept = cache_bytes(features, budget.kernel_memory)
         budget = replace(budget, kernel_memory=budget.kernel_memory - kept)
 
