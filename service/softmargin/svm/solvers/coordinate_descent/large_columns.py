@@ -42,9 +42,9 @@ class LargeColumns:
         w[self.columns] += step
         return float(np.abs(self._values @ step).max())
 
-    def uncentred(self, w: Floats) -> Floats:
-        """The part of w that is Σβᵢxᵢ."""
-        return w - np.bincount(self.columns, self._centre, len(w))
+    def uncentred_product(self, w: Floats) -> float:
+        """The product of w with the part of it that is Σβᵢxᵢ."""
+        return float(w @ w - self._centre @ w[self.columns])
 
     def settle(self, dual: Dual, w: Floats) -> None:
         """Corrects the last digits of the free β, since the certificate sees their error in Σβᵢxᵢ multiplied by s."""

@@ -149,8 +149,11 @@ class DescentRows:
         points = to_dense(points) if is_full(points, 1 / 20) else points
 
         def fill(part: slice) -> None:
-            strip = to_dense(points[part.start :] @ points[part].T)
-            gram[part.start :, part], gram[part, part.start :] = strip, strip.T
+            if is_sparse(points):
+                gram[part, part.start :] = to_dense(points[part] @ points[part.start :].T)
+            else:
+                np.matmul(points[part], points[part.start :].T, out=gram[part, part.start :])
+            gram[part.stop :, part] = gram[part, part.stop :].T
 
         parallel_map(fill, list(blocks(len(rows), _GRAM_ROWS)), self._budget)
         return gram

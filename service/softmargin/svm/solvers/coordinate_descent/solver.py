@@ -125,7 +125,8 @@ class _Descent:
     def _objective(self) -> float:
         """From w, since many residuals are out of date."""
         beta = self.dual.beta
-        return float(beta @ (self.labels - self.data.ridge * beta / 2) - self.large.uncentred(self.w) @ self.w / 2)
+        smoothing = np.einsum("i,i,i", beta, beta, self.data.ridge)
+        return float(beta @ self.labels - (smoothing + self.large.uncentred_product(self.w)) / 2)
 
     def _is_within(self, violation: float) -> bool:
         if self.violation <= violation:
@@ -135,7 +136,7 @@ class _Descent:
     def _round(self, violation: float, last_chance: bool) -> float:
         """Returns the violation that rounding leaves, if the round has found it, and else 0."""
         dual, floor, visits = self.dual, 0.0, 0
-        before, free, violations = dual.beta.copy(), dual.free(), self.violations
+        before, free = dual.beta.copy(), dual.free()
         n_free = int(np.count_nonzero(free))
         block = min(n_free + max(128, n_free // 8, 2 * self.changed), len(free))
         settled = self.changed < _SETTLED * n_free
@@ -144,16 +145,16 @@ class _Descent:
         credit = _LAST_NEWTON if last_chance else self.cycles - self.newton_cycles / 2
         by_newton = newton_cycles <= credit and (last_chance or not self.newton_failed)
         if by_newton:
-            floor = self._newton(active_set.choose_block(free, violations, block))
+            floor = self._newton(active_set.choose_block(free, self.violations, block))
         elif (
             self.gradients_next
             and settled
             and n_free < 2 * len(self.w)
             and newton_cycles > 30 * _STEPS_PER_DIGIT * self._step_cycles(n_free)
         ):
-            self._gradients(free | (violations > 0))
+            self._gradients(free | (self.violations > 0))
         else:
-            visits = self._sweep(violations, settled)
+            visits = self._sweep(settled)
         moved = self._follow(before)
         if shift := self.large.recentre(self.w):
             self.reach += shift
@@ -168,9 +169,9 @@ class _Descent:
         self.newton_failed = by_newton and not digits > 0.3 and violation > _CLOSE  # Its block was too small.
         return floor
 
-    def _sweep(self, violations: Floats, settled: bool) -> int:
-        dual, rows, violation, n_rows = self.dual, self.rows, float(violations.max()), len(violations)
-        violation = min(violation, _LARGEST_VIOLATION)
+    def _sweep(self, settled: bool) -> int:
+        dual, rows, violations, n_rows = self.dual, self.rows, self.violations, len(self.labels)
+        violation = min(float(violations.max()), _LARGEST_VIOLATION)
         target = max((_SETTLED_REDUCTION if settled else _REDUCTION) * violation, self.tolerance / 4)
         active, row_cycles = np.flatnonzero(violations >= -_NEAR * violation), rows.rough.cycles_per_row
         # Rows that are set aside may come to violate, so a round is short, but worth its fresh residuals.

@@ -25,7 +25,7 @@ def factorise(gram: Floats, candidates: Indices, shift: float, ridge: float, bud
 
     A smooth kernel has a low rank however many rows are free, and so a small factor.
     """
-    upper, size = np.zeros((len(gram), len(gram))), len(candidates)
+    upper, size = np.empty((len(gram), len(gram))), len(candidates)
     kept = np.empty(0, np.intp)
     for start in range(0, size, _STRIP):
         rows, rank = candidates[start : start + _STRIP], len(kept)
