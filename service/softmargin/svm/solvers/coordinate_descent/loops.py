@@ -141,7 +141,7 @@ def _shuffle(rows: Any, count: int, state: Any) -> Any:
 @compiled(
     *(
         f"int64({SPANS.replace('real', kind)}, {f'{_VECTOR}, ' * 9} float32[::1], int64[::1], int64, {'float64, ' * 5})"
-        for kind in ("int16", "float32")
+        for kind in ("int16", "float32", "float64")
     ),
     reorder_sums=True,
 )

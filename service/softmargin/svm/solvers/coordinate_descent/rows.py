@@ -17,6 +17,7 @@ from softmargin.svm.solvers.coordinate_descent import loops
 _CENTRE_SAMPLE = 2048
 _CYCLES_PER_PART, _MOST_PARTS = 2e6, 8  # A sum is cut into parts by its size alone, so that threads cannot change it.
 _GRAM_ROWS = 192
+_SHORT_ROW = 24  # Entries. A copy of such sparse rows saves little time, and is a fifth of what their fit holds.
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class DescentRows:
     """Holds the features twice: `rough` is a centred copy of low precision, and `exact` is the rows in float64.
 
     Reading a row takes longer than using it, so rough dense rows are 16-bit multiples of their `units`. Rough sparse
-    rows are in float32.
+    rows are in float32, unless they are short.
 
     Images and embeddings share a large common direction, which would slow the descent. Under Σβ = 0 the origin makes
     no difference, so it is taken out: from dense rows as they are copied, and from sparse ones through `offsets`.
@@ -90,8 +91,8 @@ class DescentRows:
         self._origin = self.exact.combine(sample, np.full(len(sample), 1 / len(sample)))
         if is_sparse(points):
             self.mean, self._scale, self.units, self._coarsest = self._origin, np.ones(1), np.ones(n_rows), 0.0
-            spans = self.exact.spans
-            self.rough = replace(self.exact, spans=spans._replace(values=spans.values.astype(np.float32)))
+            spans, precision = self.exact.spans, np.float32 if points.size > _SHORT_ROW * n_rows else np.float64
+            self.rough = replace(self.exact, spans=spans._replace(values=spans.values.astype(precision, copy=False)))
             self.offsets = self.rough.dots(np.arange(n_rows), self.mean) - self.mean @ self.mean / 2
             self.norms = np.maximum(data.diagonal - 2 * self.offsets, 1e-6 * data.diagonal)
             return
