@@ -10,9 +10,9 @@ from softmargin.errors import NotSeparable
 from softmargin.svm import training
 from softmargin.svm.budget import Budget
 from softmargin.svm.prepare import prepare
-from softmargin.svm.problem import Problem
+from softmargin.svm.problem import Form, Problem
 from softmargin.svm.route import Step
-from softmargin.svm.solvers.coordinate_descent import coordinate_descent
+from softmargin.svm.solvers.coordinate_descent import coordinate_descent, solver
 from softmargin.svm.training import train
 from tests.svm.dual_qp import solve_dual
 from tests.svm.problems import noisy_classes, warning_codes
@@ -192,3 +192,19 @@ def test_dense_rows_are_copied_only_in_16_bits():
     tracemalloc.stop()
     assert fit.certificate.solver == "coordinate_descent"
     assert peak < 0.65 * problem.points.nbytes
+
+
+@pytest.mark.parametrize("form", [Form(), Form(squared_hinge=True)], ids=["hinge", "squared hinge"])
+def test_progress_is_judged_by_the_true_dual_objective(descent_alone, monkeypatch, form):
+    (points, labels), pairs, judge = documents(3000, 5000, length=10), [], solver._Descent._objective
+
+    def judge_and_compare(descent):
+        beta = descent.dual.beta
+        w = beta @ points[descent.data.point_of_row]
+        pairs.append((judge(descent), beta @ descent.labels - w @ w / 2 - descent.data.ridge @ beta**2 / 2))
+        return pairs[-1][0]
+
+    monkeypatch.setattr(solver._Descent, "_objective", judge_and_compare)
+    train(Problem(points, labels, C=3.0, form=form), Budget())
+    assert len(pairs) > 3
+    np.testing.assert_allclose(*zip(*pairs, strict=True), rtol=1e-10)

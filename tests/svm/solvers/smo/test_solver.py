@@ -123,6 +123,14 @@ def test_kernel_values_stay_within_their_memory():
     assert peak < limit + 400 * 3000  # The whole matrix would take 72 MB.
 
 
+def test_very_wide_rows_are_never_copied_whole_in_float64():
+    (points, labels), costs, kernel = rings(1200, 4000), np.ones(1200), Kernel("rbf", 1 / 4000)
+    points[:, :40] += 3 * labels[:, None]
+    solution, peak = peak_bytes_of_solving(points, labels, costs, kernel, Budget())
+    assert_optimal(solution, points, labels, costs, kernel)
+    assert peak < 1.5 * points.nbytes
+
+
 @pytest.mark.parametrize("limit", [8 << 20, 1 << 30], ids=["some rows kept", "all rows kept"])
 @pytest.mark.parametrize("kernel", [Kernel("rbf", 0.01), Kernel("poly", 0.01, 2, 1.0)], ids=str)
 def test_kept_rows_of_wide_points_stay_within_the_memory_and_are_freed(kernel, limit):
