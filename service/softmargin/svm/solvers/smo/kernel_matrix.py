@@ -69,10 +69,8 @@ class _ComputedMatrix(KernelMatrix):
         cycles_per_value = self.offsets.itemsize * (0.25 + features.products_per_value / 40)
         super().__init__(features.diagonal, budget, precision, cycles_per_value)
         self.features = features
-
-    @cached_property
-    def csr(self) -> tuple[Reals, Reals, Reals]:
-        return self.features.compressed(self.precision)
+        if features.narrow or self.degree == loops.RBF_BY_DIFFERENCES:  # Inner products alone need no such copy.
+            self.csr = features.compressed(precision)
 
     def _padded_offsets(self, rows: Indices) -> Reals:
         offsets = np.zeros(padded(len(rows)), self.precision)
