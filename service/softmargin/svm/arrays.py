@@ -17,7 +17,7 @@ Booleans: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
 Numbers: TypeAlias = NDArray[Any]  # Floats, or objects that are rational numbers.
 
-CACHED_ENTRIES = 1 << 16
+CACHED_ENTRIES = 1 << 16  # A block of this size stays in the cache with its temporaries.
 _NARROW, _TINY = 32, 10_000  # Features, and entries.
 
 

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Indices, combine, is_sparse, norm, row_blocks, to_dense, to_sparse
-from softmargin.svm.budget import Budget
 from softmargin.svm.model.decision_function import BoundedScores, KernelModel, LinearModel, Model
 from softmargin.svm.model.report import Margins, hinge
 from softmargin.svm.model.rounding import ROUNDING, UNIT
@@ -169,7 +168,7 @@ def _kernel_weights(
 ) -> _Weights:
     """Computes a kernel model's ‖w‖² from its terms Kβ, and checks that its coefficients are those of α."""
     expected, rounding = data.per_point(beta), ROUNDING * data.per_point(np.abs(beta))
-    places = locate(model.support_vectors, data.points, Budget(threads=data.threads))
+    places = locate(model.support_vectors, data.points, data.pass_budget)
     served = np.nan if places is None else np.bincount(places, model.coefficients, len(expected))
     matches = np.all(np.abs(served - expected) <= rounding)
     squared_norm = max(0.0, float(beta @ terms))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from softmargin.svm.arrays import Floats, Points, squared_norms, to_dense
-from softmargin.svm.budget import Budget
 from softmargin.svm.certificate import LIMITS, Verdict
 from softmargin.svm.fit import CandidateFit, FitNotice
 from softmargin.svm.native.threads import map_blocks
@@ -108,7 +107,7 @@ def _gamma_fault(prepared: Prepared) -> str | None:
         # Cut off where exp is slow and the answer is plain.
         return kernel.of_distances(np.clip(norms + squared_norms(columns) - 2 * products, 0, 50 / kernel.gamma))
 
-    values = np.hstack(map_blocks(values_with, sample, Budget(threads=prepared.threads)))
+    values = np.hstack(map_blocks(values_with, sample, prepared.pass_budget))
     if np.ptp(values) <= _NEARLY * np.abs(values).max():
         return "constant, so all rows look alike. Set `scaling`, or raise `gamma`."
     values[np.arange(len(picked)), picked] = 0

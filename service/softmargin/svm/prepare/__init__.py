@@ -63,7 +63,7 @@ class Prepared:
     row_of_posted: Indices  # The row that each of those went into.
     coordinates: Scaler | None  # From the caller's coordinates to those of `features`.
     shift: Floats | None  # Still to be subtracted from `features`: a polynomial kernel on scaled sparse data only.
-    threads: int  # For passes over the rows.
+    pass_budget: Budget  # For passes over the rows: the threads, and no deadline.
 
     @property
     def form(self) -> Form:
@@ -132,7 +132,7 @@ class Prepared:
         coordinates = self.coordinates
         if coordinates is None or not (coordinates.offset.any() or (coordinates.scale != 1).any()):
             return points
-        return map_rows(coordinates.apply, points, Budget(threads=self.threads))
+        return map_rows(coordinates.apply, points, self.pass_budget)
 
     @cached_property
     def norms(self) -> Floats:
@@ -223,7 +223,7 @@ def prepare(problem: Problem, budget: Budget) -> Prepared:
         )
         prepared = Prepared(
             problem, penalty, kernel, scaler, points, row_keys // 2, labels, costs, ridge, posted, row_of_posted,
-            coordinates, shift, budget.threads,
+            coordinates, shift, Budget(threads=budget.threads),
         )  # fmt: skip
         _refuse_overflow(prepared)
     return prepared

@@ -80,7 +80,7 @@ def feature_norms(data: "Prepared") -> Floats:
     from softmargin.svm.prepare import loops
 
     spans, norms = loops.Spans.of(data.stored), np.empty(data.points.shape[0])
-    coordinates, budget = (data.coordinates.offset, data.coordinates.scale), Budget(threads=data.threads)
+    coordinates, budget = (data.coordinates.offset, data.coordinates.scale), data.pass_budget
     parallel_map(
         lambda rows: loops.squared_norms(*spans.take(rows), *coordinates, norms[rows]), _pieces(data.points), budget
     )
@@ -111,7 +111,7 @@ def _combine_rows(data: "Prepared", beta: Floats) -> tuple[Floats, Floats]:
 
     pieces = _pieces(data.points, max(_SUMMED, 16 * n_features))  # Each has sums of its own.
     pieces = [rows for rows in pieces if rows.start <= len(support)]
-    total, size = np.sum(parallel_map(sums_of, pieces, Budget(threads=data.threads)), axis=0)
+    total, size = np.sum(parallel_map(sums_of, pieces, data.pass_budget), axis=0)
     return total, size
 
 

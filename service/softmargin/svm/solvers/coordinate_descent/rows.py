@@ -91,8 +91,9 @@ class DescentRows:
         self._origin = self.exact.combine(sample, np.full(len(sample), 1 / len(sample)))
         if is_sparse(points):
             self.mean, self._scale, self.units, self._coarsest = self._origin, np.ones(1), np.ones(n_rows), 0.0
-            spans, precision = self.exact.spans, np.float32 if points.size > _SHORT_ROW * n_rows else np.float64
-            self.rough = replace(self.exact, spans=spans._replace(values=spans.values.astype(precision, copy=False)))
+            self.rough, spans = self.exact, self.exact.spans
+            if points.size > _SHORT_ROW * n_rows:
+                self.rough = replace(self.exact, spans=spans._replace(values=spans.values.astype(np.float32)))
             self.offsets = self.rough.dots(np.arange(n_rows), self.mean) - self.mean @ self.mean / 2
             self.norms = np.maximum(data.diagonal - 2 * self.offsets, 1e-6 * data.diagonal)
             return
@@ -152,7 +153,7 @@ class DescentRows:
         def fill(part: slice) -> None:
             if is_sparse(points):
                 gram[part, part.start :] = to_dense(points[part] @ points[part.start :].T)
-            else:
+            else:  # In place, or each thread would hold a strip at the peak of the fit's memory.
                 np.matmul(points[part], points[part.start :].T, out=gram[part, part.start :])
             gram[part.stop :, part] = gram[part, part.stop :].T
 

@@ -23,7 +23,8 @@ _DEPENDENT = 1e-10  # A row with less of its diagonal left than this is a combin
 def factorise(gram: Floats, candidates: Indices, shift: float, ridge: float, budget: Budget) -> tuple[Floats, Indices]:
     """R, with room to grow, and its members: the candidates that are independent.
 
-    A smooth kernel has a low rank however many rows are free, and so a small factor.
+    A smooth kernel has a low rank however many rows are free, and so a small factor. Only the members' upper
+    triangle is set, so that the room to grow takes no memory until it is used.
     """
     upper, size = np.empty((len(gram), len(gram))), len(candidates)
     kept = np.empty(0, np.intp)
